@@ -1,0 +1,1 @@
+"""Hierarchical learning models for reversal-learning cohorts."""

@@ -1,0 +1,1 @@
+"""The config file: one pydantic model gives the defaults, the checks and the reference."""

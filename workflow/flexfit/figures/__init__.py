@@ -1,0 +1,1 @@
+"""Figures. Each function draws tables that another module computed."""

@@ -1,0 +1,69 @@
+"""The look that all figures share, and how they are saved."""
+
+import math
+import warnings
+from collections.abc import Iterable
+from pathlib import Path
+
+import matplotlib as mpl
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+# Okabe and Ito's palette, which stays distinct under colour blindness.
+PALETTE = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999"]
+GREY = "#666666"
+PAGE_WIDTH = 7.2  # inches: two journal columns
+
+mpl.rcParams.update(
+    {
+        "font.size": 8,
+        "axes.titlesize": 9,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.prop_cycle": mpl.cycler(color=PALETTE),
+        "legend.frameon": False,
+        "lines.linewidth": 1.2,
+        "pdf.fonttype": 42,  # text stays editable
+        "text.parse_math": False,  # a label with $ in it is the user's text
+    }
+)
+
+
+def colours(labels: Iterable[str]) -> dict[str, str]:
+    """A colour for each distinct label, in order of appearance."""
+    return {label: PALETTE[i % len(PALETTE)] for i, label in enumerate(dict.fromkeys(labels))}
+
+
+def panels(
+    count: int, columns: int = 3, height: float = 2.0, share_y: bool = False
+) -> tuple[Figure, list[Axes]]:
+    """A page-wide figure of `count` panels, each row `height` inches high."""
+    columns = min(columns, count)
+    rows = math.ceil(count / columns)
+    width = PAGE_WIDTH if columns > 1 else 0.65 * PAGE_WIDTH
+    figure = Figure(figsize=(width, rows * height + 0.4), layout="constrained")
+    axes = list(figure.subplots(rows, columns, sharey=share_y, squeeze=False).flat)
+    for spare in axes[count:]:
+        spare.remove()
+    return figure, axes[:count]
+
+
+def legend(figure: Figure) -> None:
+    """One legend above the panels, with each label once."""
+    entries = {
+        label: handle
+        for axes in figure.axes
+        for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
+    }
+    figure.legend(entries.values(), entries, loc="outside upper center", ncols=min(len(entries), 4))
+
+
+def save(figure: Figure, stem: Path) -> list[Path]:
+    """Write the figure as a PNG for the report and a vector PDF for a paper."""
+    png, pdf = stem.with_name(stem.name + ".png"), stem.with_name(stem.name + ".pdf")
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        figure.savefig(png, dpi=170)
+        figure.set_layout_engine("none")  # the layout is solved; solving it again doubles the time
+        figure.savefig(pdf, metadata={"CreationDate": None})
+    return [png, pdf]
