@@ -1,0 +1,46 @@
+"""Which cells of a study's design are contrasted with which."""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import pandas as pd
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """A weighted sum of cells (groups or conditions): a difference, or a difference of two."""
+
+    name: str
+    factor: str
+    weights: dict[str, int]
+
+    @property
+    def is_simple(self) -> bool:
+        return len(self.weights) == 2
+
+
+def cell_contrasts(cells: pd.DataFrame, compare: dict[str, list[str]]) -> list[Contrast]:
+    """Each pair of levels in `compare` within each stratum, then those differences' differences.
+
+    `cells` has a row per cell, indexed by its label, and a column per factor. A stratum is a
+    combination of the other factors; one that lacks either level is passed over.
+    """
+    contrasts = []
+    for factor, levels in compare.items():
+        strata: dict[str, dict[str, str]] = {}
+        for label, cell in cells.iterrows():
+            strata.setdefault("/".join(cell.drop(factor)), {})[cell[factor]] = str(label)
+        for first, second in combinations(levels, 2):
+            pair = f"{first} − {second}"
+            within = {
+                stratum: {labels[first]: 1, labels[second]: -1}
+                for stratum, labels in strata.items()
+                if first in labels and second in labels
+            }
+            for stratum, weights in within.items():
+                name = f"{pair} in {stratum}" if len(cells.columns) > 1 else pair
+                contrasts.append(Contrast(name, factor, weights))
+            for here, there in combinations(within, 2):
+                weights = within[here] | {cell: -weight for cell, weight in within[there].items()}
+                contrasts.append(Contrast(f"({pair}): {here} − {there}", factor, weights))
+    return contrasts
