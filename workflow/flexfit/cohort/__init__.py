@@ -1,0 +1,1 @@
+"""From the files that a user brings to one validated, tidy cohort."""

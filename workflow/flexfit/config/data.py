@@ -1,0 +1,210 @@
+"""The `data` and `groups` sections, and subsets of the cohort that they describe."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, model_validator
+
+from flexfit.config.section import OneOrMore, Section
+
+
+def _as_text(value: Any) -> Any:
+    # YAML reads `null` as nothing, but in a table it is one more way to write an empty cell.
+    if value is None:
+        return ""
+    return str(value) if isinstance(value, bool | Path) else value
+
+
+type Text = Annotated[str, BeforeValidator(_as_text)]
+type Codes = Annotated[OneOrMore[Text], Field(min_length=1)]
+type Coding = tuple[Codes, Codes]
+type Suspicion = Literal[
+    "swapped_outcomes", "choice_is_accuracy", "choice_is_side", "duplicate_participants"
+]
+
+
+class Columns(Section):
+    """Which of your columns plays each role. Letter case does not matter, and a `{field}` of the
+    file pattern counts as a column. Set a role to `null` to ignore a column of its name."""
+
+    participant: OneOrMore[str] = Field(default=["participant"], min_length=1)
+    """The participant's ID. Several columns are joined with `_`."""
+    choice: str | None = "choice"
+    """The option chosen, or the side or key if `side_of_a` or `side_of_correct` is given.
+    Not needed where `correct` and the correct option are known."""
+    outcome: str = "outcome"
+    """The feedback: a win or a loss."""
+    correct_option: str | None = "correct_option"
+    """The option that wins more often on this trial. Optional."""
+    correct: str | None = None
+    """Whether the choice was the correct option (not whether it won)."""
+    side_of_a: str | None = None
+    """The side or key of option A on this trial."""
+    side_of_correct: str | None = None
+    """The side or key of the correct option on this trial."""
+    trial: str | None = "trial"
+    """The trial's number. Without it, trials are taken in row order."""
+    run: OneOrMore[str] = []
+    """Columns that mark runs. The learner starts each run afresh."""
+    condition: OneOrMore[str] = []
+    """Within-participant conditions; several columns are crossed. Each starts afresh."""
+    onset: str | None = "onset"
+    """The trial's onset, copied to the regressors. Optional."""
+    duration: str | None = "duration"
+    """The trial's duration, copied to the regressors. Optional."""
+    rt: str | None = "rt"
+    """The reaction time. Optional."""
+
+    @model_validator(mode="after")
+    def _one_way_to_the_choice(self) -> Self:
+        if self.side_of_a and self.side_of_correct:
+            raise ValueError("give either side_of_a or side_of_correct, not both.")
+        if self.choice is None and (self.side_of_a or self.side_of_correct or not self.correct):
+            raise ValueError("name the choice column, or give only `correct` in its place.")
+        return self
+
+
+class Outcomes(Section):
+    """How feedback is written."""
+
+    win: Codes
+    """The code, or codes, of a win."""
+    loss: Codes
+    """The code, or codes, of a loss or an omitted reward."""
+
+
+class Range(Section):
+    """A range of numbers that includes its ends."""
+
+    min: float | None = None
+    """The lowest value allowed."""
+    max: float | None = None
+    """The highest value allowed."""
+
+    @model_validator(mode="after")
+    def _not_empty(self) -> Self:
+        if self.min is None and self.max is None:
+            raise ValueError("give min, max or both.")
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise ValueError("min is above max.")
+        return self
+
+    def __str__(self) -> str:
+        if self.min is None:
+            return f"at most {self.max:g}"
+        return f"at least {self.min:g}" if self.max is None else f"{self.min:g} to {self.max:g}"
+
+
+class ExclusionRules(Section):
+    """Rules that exclude participants. Each exclusion is logged with the rules that it met."""
+
+    trials_below: PositiveInt | None = None
+    """Fewer trials than this in all, misses included."""
+    lacks_condition: bool = False
+    """No answered trial in one of the conditions."""
+    one_option: bool = False
+    """The same option on every answered trial."""
+    missed_above: float | None = Field(default=None, ge=0, lt=1)
+    """More than this share of trials missed."""
+    outside: dict[str, Range] = {}
+    """A covariate outside its range, as in `{iq: {min: 75}}`. A missing value is not outside."""
+    missing: OneOrMore[str] = []
+    """No value in one of these columns."""
+
+
+class Data(Section):
+    """Where the trials are and how they are written."""
+
+    trials: Text = Field(min_length=1)
+    """A file, a glob, or a pattern whose `{fields}` become columns. `{participant}` is the ID."""
+    participants: Path | None = None
+    """A table with a row per participant: groups, covariates and scales."""
+    columns: Columns = Columns()
+    """Your column for each role."""
+    options: Coding = (["1"], ["2"])
+    """How options A and B are written. Codes match by value (`1.0` is `1`) and ignore case."""
+    outcomes: Outcomes = Outcomes(win=["1"], loss=["0"])
+    """How feedback is written."""
+    codings: dict[str, Coding] = {}
+    """Columns with their own two codes: options A and B, right and wrong, or the two sides."""
+    missed_when: dict[str, Codes] = {}
+    """Values that mark a missed trial, in any of these columns. An empty, NA or NaN choice is
+    always a miss."""
+    keep_rows: dict[str, Codes] = {}
+    """Keep only rows with these values, in all of these columns, before anything else."""
+    condition_levels: dict[str, list[Text]] = {}
+    """The order of each condition column's levels. The default is natural order."""
+    missing_values: OneOrMore[Text] = []
+    """Your own codes for a missing group, covariate or scale, such as 999."""
+    exclude: dict[str, Text] = {}
+    """Participants to leave out before validation, as `ID: reason`."""
+    exclude_if: ExclusionRules = ExclusionRules()
+    """Rules that exclude participants."""
+    accept: OneOrMore[Suspicion] = []
+    """Checks to overrule, once you have seen that the data are right."""
+    header: list[str] | None = Field(default=None, min_length=2)
+    """Names for all columns, in order, where the trial files have no header row."""
+    trials_sheet: str | None = None
+    """The sheet that holds the trials, where several of a workbook's could."""
+    participants_sheet: str | None = None
+    """The sheet that holds the participants, where several of a workbook's could."""
+    participants_id: OneOrMore[str] = []
+    """The ID column of the participants table, if it differs from `columns.participant`."""
+
+    @model_validator(mode="after")
+    def _levels_of_conditions(self) -> Self:
+        _check_levels("condition_levels", self.condition_levels, self.columns.condition)
+        return self
+
+
+class Groups(Section):
+    """How participants divide into separately fitted groups. The default is one group, `all`."""
+
+    by: OneOrMore[str] = []
+    """Columns whose combinations are the groups."""
+    contrast: dict[str, Annotated[list[Text], Field(min_length=2)]] = {}
+    """Levels to contrast, first minus second, within each combination of the other columns.
+    Three or more levels give all pairs, earlier minus later."""
+
+    @model_validator(mode="after")
+    def _contrasts_of_groups(self) -> Self:
+        if len({column.casefold() for column in self.by}) < len(self.by):
+            raise ValueError("`by` lists a column twice.")
+        _check_levels("contrast", self.contrast, self.by)
+        return self
+
+
+def _check_levels(key: str, levels: dict[str, list[str]], columns: list[str]) -> None:
+    for column, listed in levels.items():
+        if column not in columns:
+            home = "by" if key == "contrast" else "columns.condition"
+            raise ValueError(f"`{key}` names {column!r}, which is not in `{home}` {columns}.")
+        if len(set(listed)) < len(listed):
+            raise ValueError(f"`{key}` lists a level of {column!r} twice.")
+
+
+class Match(Section):
+    """One-to-one matching of the contrasted levels, within each stratum."""
+
+    column: str
+    """The covariate to match on."""
+    caliper: PositiveFloat = 0.2
+    """The most that partners may differ, in SDs of the covariate within their stratum."""
+
+
+class Subset(Section):
+    """A part of the cohort."""
+
+    where: dict[str, Range | Codes] = {}
+    """Keep people who have one of these values, or a number within `{min, max}`, in each column.
+    A missing value does not qualify."""
+    only_in: dict[str, Codes] = {}
+    """Apply `where` only to people with these values, and keep everyone else."""
+    match: Match | None = None
+    """Then keep only a matched subsample."""
+
+    @model_validator(mode="after")
+    def _something_to_limit(self) -> Self:
+        if self.only_in and not self.where:
+            raise ValueError("only_in limits `where`, so give `where` too.")
+        return self
