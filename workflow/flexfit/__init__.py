@@ -1,1 +1,3 @@
 """Hierarchical learning models for reversal-learning cohorts."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,16 @@
+// Reward-punishment: Rescorla-Wagner with one rate after a win and another after a loss
+// (Crawley et al. 2020, eq. 3).
+vector[n_lanes] value_a = rep_vector(0, n_lanes);
+vector[n_lanes] value_b = rep_vector(0, n_lanes);
+vector[n_lanes] win_bonus = eta_rew - eta_pun;
+
+for (t in trials) {
+  vector[n_lanes] preference = value_a - value_b;
+  #include choose.stan
+  vector[n_lanes] error = -chose_a[t] .* value_a + (-chose_b[t] .* value_b + outcome[t]);
+  vector[n_lanes] eta = won[t] .* win_bonus + eta_pun;
+  vector[n_lanes] change = eta .* error;
+  value_a = chose_a[t] .* change + value_a;
+  value_b = chose_b[t] .* change + value_b;
+  #include record.stan
+}

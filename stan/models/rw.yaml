@@ -1,0 +1,9 @@
+label: RW
+title: Rescorla-Wagner
+citation: Rescorla and Wagner 1972
+parameters:
+  eta: {symbol: η, meaning: learning rate, range: [0, 1]}
+optimise: [eta]
+regressors:
+  at_choice: {value_a: value_a, value_b: value_b}
+  at_feedback: {prediction_error: error, learning_rate: eta}

@@ -1,0 +1,42 @@
+"""Naming files by their content, and writing them so that a crash leaves none half-written."""
+
+import hashlib
+import os
+import pickle
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+
+def digest(*parts: object) -> str:
+    """A short name for some bytes, or for plain values whose repr is complete."""
+    running = hashlib.sha256()
+    for part in parts:
+        running.update(hashlib.sha256(part if isinstance(part, bytes) else repr(part).encode()).digest())
+    return running.hexdigest()[:16]
+
+
+@contextmanager
+def written_whole(path: Path) -> Iterator[Path]:
+    """Yields a name to write to, which becomes `path` only if the block finishes."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".partial-{uuid.uuid4().hex[:8]}-{path.name}")
+    try:
+        yield partial
+        with partial.open("rb") as written:
+            os.fsync(written.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def keep(value: object, path: Path) -> None:
+    """Store a stage's product for later stages of this version. Users' results are not pickles."""
+    with written_whole(path) as partial:
+        partial.write_bytes(pickle.dumps(value))
+
+
+def fetch(path: Path) -> Any:
+    return pickle.loads(path.read_bytes())

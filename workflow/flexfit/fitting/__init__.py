@@ -1,0 +1,1 @@
+"""Hierarchical fits: a pilot, then Stan's sampler, held to a convergence standard."""

@@ -1,0 +1,122 @@
+"""Samples a hierarchy until it meets the convergence standard, or the rounds run out."""
+
+import logging
+import os
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+from cmdstanpy import CmdStanModel
+from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
+
+from flexfit.config.models import Sampling
+from flexfit.fitting.chains import Chain, Settings
+from flexfit.fitting.convergence import Diagnostics
+from flexfit.fitting.hierarchy import Hierarchy
+from flexfit.fitting.pilot import Pilot, run_pilot
+from flexfit.fitting.posterior import Fit
+from flexfit.fitting.stan_data import stan_data
+from flexfit.models.compiler import executable
+from flexfit.models.play import stan_json
+
+CHAINS = 4
+MOST_KEPT = 2000  # draws per chain; longer chains are thinned
+MOST_DOUBLINGS = 3  # of one run of chains
+LADDER = (
+    Settings("guided", adapt_delta=0.7, warmup=75),
+    Settings("guided, small steps", adapt_delta=0.9, warmup=150),
+    Settings("guided, tiny steps", adapt_delta=0.98, warmup=400, adapts_metric=True),
+    Settings("non-centred", adapt_delta=0.995, warmup=600, guided=False, adapts_metric=True),
+)
+
+
+def fit_hierarchy(
+    hierarchy: Hierarchy,
+    sampling: Sampling,
+    seed: int,
+    threads: int = 1,
+    tell: Callable[[str], None] = logging.getLogger(__name__).debug,
+    ladder: Sequence[Settings] = LADDER,
+) -> Fit:
+    """The posterior, with its diagnostics in `tree.attrs`. It does not depend on `threads`."""
+    executable(hierarchy.model, "play")
+    program = CmdStanModel(exe_file=executable(hierarchy.model, "fit"))
+    started = cpu_seconds()
+    rng = np.random.default_rng([seed, int(hierarchy.series.digest(), 16)])
+    # Threaded BLAS would make the last digits depend on the number of cores.
+    with threadpool_limits(1), tempfile.TemporaryDirectory() as scratch:
+        pilot = run_pilot(hierarchy, rng)
+        run = _Run(hierarchy, program, Path(scratch), sampling.draws, threads, tell)
+        rounds = (found for settings in ladder for found in run.rounds(pilot, settings, rng))
+        for number, (fit, diagnostics) in enumerate(rounds, 1):  # noqa: B007
+            if not diagnostics.misses or number == sampling.max_rounds:
+                break
+            tell(f"short of the standard ({', '.join(diagnostics.misses)})")
+    fit.tree.attrs |= asdict(diagnostics) | {
+        "converged": int(not diagnostics.misses),
+        "misses": ", ".join(diagnostics.misses),
+        "rounds": number,
+        "cpu_seconds": cpu_seconds() - started,
+    }
+    return fit
+
+
+def cpu_seconds() -> float:
+    """Of this process and its finished children."""
+    return sum(os.times()[:4])
+
+
+class _Run:
+    def __init__(
+        self,
+        hierarchy: Hierarchy,
+        program: CmdStanModel,
+        scratch: Path,
+        draws: int,
+        threads: int,
+        tell: Callable[[str], None],
+    ) -> None:
+        self.hierarchy, self.program, self.data_file = hierarchy, program, scratch / "data.json"
+        self.draws, self.threads, self.tell = draws, threads, tell
+
+    def rounds(
+        self, pilot: Pilot, settings: Settings, rng: np.random.Generator
+    ) -> Iterator[tuple[Fit, Diagnostics]]:
+        """Fits from ever longer chains, for as long as more draws could help."""
+        pilot = pilot if settings.guided else pilot.non_centred()
+        self.data_file.write_bytes(stan_json(stan_data(self.hierarchy, pilot)))
+        chains = [Chain(self.program, self.data_file, pilot, settings, r) for r in rng.spawn(CHAINS)]
+        kept: list[dict[str, NDArray]] = []
+        segments, thin, divergences = 0, 1, 0
+        for doubling in range(MOST_DOUBLINGS + 1):
+            if 2**doubling * self.draws > thin * MOST_KEPT:
+                thin *= 2
+                kept = [_thinned(segment, 2) for segment in kept]
+            while segments < 2**doubling:
+                segments += 1
+                segment = self._advance(chains, f"draw {segments * self.draws} ({settings.name})")
+                divergences += int(segment["diverging"].sum())
+                kept.append(_thinned(segment, thin))
+            draws = {name: np.concatenate([s[name] for s in kept], axis=1) for name in kept[0]}
+            fit = Fit.from_draws(self.hierarchy, draws)
+            fit.tree.attrs |= {"sampler": settings.name, "iterations": segments * self.draws}
+            diagnostics = Diagnostics.of(fit, divergences)
+            yield fit, diagnostics
+            if divergences or diagnostics.max_rhat > 1.2:
+                return
+
+    def _advance(self, chains: list[Chain], goal: str) -> dict[str, NDArray]:
+        segments = []
+        with ThreadPoolExecutor(self.threads) as pool:
+            for segment in pool.map(lambda chain: chain.advance(self.draws), chains):
+                segments.append(segment)
+                self.tell(f"chain {len(segments)} of {CHAINS} reached {goal}")
+        return {name: np.stack([segment[name] for segment in segments]) for name in segments[0]}
+
+
+def _thinned(segment: dict[str, NDArray], step: int) -> dict[str, NDArray]:
+    return {name: np.ascontiguousarray(array[:, ::step]) for name, array in segment.items()}

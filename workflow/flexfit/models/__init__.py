@@ -1,0 +1,1 @@
+"""Learning models: their cards, their compiled Stan programs, and running them forward."""

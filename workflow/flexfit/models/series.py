@@ -1,0 +1,71 @@
+"""Trials as flat arrays, cut into series: one participant's trials from a fresh start."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from flexfit.files import digest
+
+
+@dataclass(frozen=True)
+class Series:
+    participants: list[str]
+    conditions: list[str]  # [""] without conditions
+    # One entry per series, sorted by participant.
+    participant: NDArray
+    condition: NDArray
+    length: NDArray
+    # One entry per trial: 1 for A or a win, -1 for B or a loss, 0 for a miss.
+    choice: NDArray
+    outcome: NDArray
+
+    @classmethod
+    def from_trials(cls, trials: pd.DataFrame, conditions: list[str] | None = None) -> Self:
+        """From tidy trials, with conditions in the given order or else as they first appear."""
+        firsts = trials[trials["position"] == 0]
+        present = list(firsts["condition"].unique())
+        conditions = [name for name in conditions or present if name in present]
+        participant, participants = pd.factorize(firsts["participant"])
+        return cls(
+            participants=list(participants),
+            conditions=conditions,
+            participant=participant,
+            condition=pd.Index(conditions).get_indexer(firsts["condition"]),
+            length=np.diff([*np.flatnonzero(trials["position"] == 0), len(trials)]),
+            choice=(2 * trials["choice"] - 1).fillna(0).to_numpy(np.int8),
+            outcome=trials["outcome"].fillna(0).to_numpy(np.int8),
+        )
+
+    @cached_property
+    def offset(self) -> NDArray:
+        return np.cumsum(self.length) - self.length
+
+    @cached_property
+    def answered(self) -> NDArray:
+        """Answered trials by participant and condition."""
+        counts = np.zeros((len(self.participants), len(self.conditions)), dtype=int)
+        per_series = np.add.reduceat(self.choice != 0, self.offset, dtype=int)
+        np.add.at(counts, (self.participant, self.condition), per_series)
+        return counts
+
+    def of_participants(self, chosen: NDArray) -> Self:
+        """The series of the participants with these rising indices."""
+        kept = np.isin(self.participant, chosen)
+        trials = np.repeat(kept, self.length)
+        return replace(
+            self,
+            participants=[self.participants[i] for i in chosen],
+            participant=np.searchsorted(chosen, self.participant[kept]),
+            condition=self.condition[kept],
+            length=self.length[kept],
+            choice=self.choice[trials],
+            outcome=self.outcome[trials],
+        )
+
+    def digest(self) -> str:
+        arrays = (self.participant, self.condition, self.length, self.choice, self.outcome)
+        return digest(self.participants, self.conditions, *(a.tobytes() for a in arrays))
