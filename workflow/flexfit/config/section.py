@@ -1,7 +1,7 @@
 """What all sections of the config share, and how YAML becomes one."""
 
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self, get_args
 
 import yaml
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
@@ -35,6 +35,16 @@ class Section(BaseModel):
                 raise ValueError(
                     " ".join(f"unknown key {key!r}. {suggest(key, known)}" for key in unknown)
                 )
+            # A key whose entries are all commented out reads as null, and should mean its default.
+            hollow = [
+                field.alias or name
+                for name, field in cls.model_fields.items()
+                if isinstance(field.default, dict | list | Section)
+                and type(None) not in get_args(field.annotation)
+            ]
+            return {
+                key: value for key, value in given.items() if value is not None or key not in hollow
+            }
         return given
 
     @classmethod
