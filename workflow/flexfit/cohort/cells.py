@@ -15,7 +15,11 @@ type Locate = Callable[[Any], str]
 
 MISSING = frozenset({"", "na", "n/a", "nan", "none", "null", "#n/a", "<na>", "#null!", ".", "[]"})
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d{1,2})?")
-_MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+_MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_DOTTED = re.compile(r"\d+\.\d+ \d+\.\d+")
+_GROUPED = re.compile(
+    r"[+-]?[1-9]\d{0,2}(?P<gap>[., '’])\d{3}((?P=gap)\d{3})*((?!(?P=gap))[.,]\d+)?"
+)
 
 
 def plain(text: str) -> str:
@@ -64,22 +68,49 @@ def matches(cells: pd.Series, codes: Iterable[str]) -> pd.Series:
     return per_value(cells, lambda text: code_key(text) in keys, bool)
 
 
-def to_numbers(cells: pd.Series, locate: Locate, advice: str = "") -> pd.Series:
-    """The cells as floats, NaN where missing. Takes decimal points or decimal commas."""
+def to_numbers(
+    cells: pd.Series, locate: Locate, advice: str = "", table: pd.DataFrame | None = None
+) -> pd.Series:
+    """The cells as floats, NaN where missing. Takes decimal points or decimal commas.
+
+    `1,250` and `1.250` are thousands if another cell plainly groups its digits with that mark.
+    They have decimals if the mark is the column's decimal mark, or else the `table`'s, or else a
+    point. Otherwise they are refused.
+    """
     texts = {value: plain(value) for value in cells.unique() if isinstance(value, str)}
-    numbers = {value: text for value, text in texts.items() if _NUMBER.fullmatch(text)}
-    words = [value for value, text in texts.items() if value not in numbers and text not in MISSING]
-    if words:
+    texts = {value: text for value, text in texts.items() if text not in MISSING}
+    gaps = {value: gap for value, text in texts.items() if (gap := _thousands_mark(text))}
+    unclear = {value: text[-4] for value, text in texts.items() if _MAYBE_THOUSANDS.fullmatch(text)}
+    grouping = set(gaps.values())
+    gaps |= {value: mark for value, mark in unclear.items() if mark in grouping}
+    numbers = texts | {value: texts[value].replace(gap, "") for value, gap in gaps.items()}
+    if words := [value for value, text in numbers.items() if not _NUMBER.fullmatch(text)]:
         raise FlexfitError(*complain(cells[cells.isin(words)], locate, f"not a number. {advice}"))
-    commas = [value for value, text in numbers.items() if "," in text]
-    if commas and all(_MAYBE_THOUSANDS.fullmatch(numbers[value]) for value in commas):
-        fault = (
-            "the comma could mark decimals or thousands. "
-            "Save the column with a decimal point and no thousands separator."
-        )
-        raise FlexfitError(*complain(cells[cells.isin(commas)], locate, fault))
+    if unclear:
+        beside = [] if table is None else pd.unique(table.head(1000).to_numpy().ravel())
+        decimal = _decimal_marks(numbers.values()) or _decimal_marks(beside) or {"."}
+        if doubtful := [value for value, mark in unclear.items() if mark not in decimal | grouping]:
+            fault = (
+                "the mark could stand for decimals or for thousands. "
+                "Save the table with decimal points and no thousands separators."
+            )
+            raise FlexfitError(*complain(cells[cells.isin(doubtful)], locate, fault))
     values = {value: float(text.replace(",", ".")) for value, text in numbers.items()}
     return per_value(cells, lambda text: values.get(text, np.nan), float)
+
+
+def _thousands_mark(text: str) -> str | None:
+    """The mark that groups a number's digits, where it cannot be a decimal mark."""
+    grouped = None if _NUMBER.fullmatch(text) else _GROUPED.fullmatch(text)
+    return grouped["gap"] if grouped else None
+
+
+def _decimal_marks(texts: Iterable[str]) -> set[str]:
+    """The marks that some number plainly uses for decimals."""
+    clear = [
+        text for text in texts if _NUMBER.fullmatch(text) and not _MAYBE_THOUSANDS.fullmatch(text)
+    ]
+    return {mark for mark in ".," if any(mark in text for text in clear)}
 
 
 def complain(cells: pd.Series, locate: Locate, fault: str) -> list[str]:
@@ -137,9 +168,9 @@ def respell(cells: pd.Series, levels: Iterable[str], locate: Locate) -> pd.Serie
     labels = per_value(cells, lambda v: v if v in listed else spelling.get(code_key(v), v))
     seen: dict[str | float, str] = {}
     for row, label in labels.drop_duplicates().items():
-        other = seen.setdefault(code_key(label), label)
+        other = seen.setdefault(code_key(label.rstrip(".,;")), label)
         # Sessions 1.1 and 1.10 are equal as numbers, yet distinct.
-        if other != label and label not in listed and not ("." in label and "." in other):
+        if other != label and label not in listed and not _DOTTED.fullmatch(f"{label} {other}"):
             raise FlexfitError(
                 f"{locate(row)}, column {cells.name!r} holds {label!r}, but other rows hold "
                 f"{other!r}. Spell them alike, or make them clearly different."

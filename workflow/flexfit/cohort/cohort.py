@@ -60,11 +60,10 @@ class Cohort:
     def numbers(self, column: str) -> pd.Series:
         """A column of `participants` as floats, NaN where missing."""
         sources = [table for table in self.tables if find_column(table.values.columns, column)]
-        return to_numbers(
-            self.labels(column),
-            sources[0].locate if sources else "participant {}".format,
-            "Correct it, or list it in data.missing_values.",
-        )
+        labels, advice = self.labels(column), "Correct it, or list it in data.missing_values."
+        if not sources:
+            return to_numbers(labels, "participant {}".format, advice)
+        return to_numbers(labels, sources[0].locate, advice, sources[0].values)
 
     def without(self, reasons: Mapping[str, str]) -> Self:
         """The cohort less these participants, who join the exclusions with their reasons."""

@@ -3,6 +3,7 @@
 import glob
 import re
 from pathlib import Path
+from unicodedata import normalize
 
 from flexfit.config.data import Data
 from flexfit.errors import FlexfitError
@@ -52,7 +53,8 @@ def _matches(pattern: str, wildcards: str) -> dict[Path, dict[str, str]]:
                 f"{path} fits {pattern} both as {fields} and as {rival.groupdict()}. Give a field "
                 f"a regular expression, as in {{{list(fields)[-1]},[^_]+}}."
             )
-        found[path] = fields
+        # macOS stores an accent in a file name apart from its letter.
+        found[path] = {field: normalize("NFC", value) for field, value in fields.items()}
     return found
 
 

@@ -91,14 +91,13 @@ def _timings(rows: TrialRows, data: Data, problems: Problems) -> pd.DataFrame:
             continue
         text = rows[column]
         for marker, codes in data.missed_when.items():
-            # A word that marks a miss, such as "timeout", may stand in place of the time.
+            # A word that marks a miss, such as "timeout", may stand in place of any time.
             words = [code for code in codes if isinstance(cells.code_key(code), str)]
-            if words or cells.find_column([marker], column):
-                own = cells.find_column([marker], column)
-                text = text.mask(cells.matches(text, codes if own else words), "")
+            own = cells.find_column([marker], column)
+            text = text.mask(cells.matches(text, codes if own else words), "")
         with problems.gathering():
             advice = f"Correct it, or set data.columns.{role} to null."
-            timings[role] = cells.to_numbers(text, rows.locate, advice)
+            timings[role] = cells.to_numbers(text, rows.locate, advice, rows.table)
     return timings
 
 
@@ -134,6 +133,11 @@ def _check_ids(
         participants.check_ids(rows.seen, data.exclude, "data.exclude")
     with problems.gathering():
         participants.check_ids(kept, known, str(data.participants))
+    if listed and kept.isdisjoint(known):
+        problems.append(
+            f"No ID of {data.participants} ({listing(sorted(known), 3)}) is an ID of the trials "
+            f"({listing(sorted(kept), 3)}). Check data.participants_id and the file pattern."
+        )
     if unknown := sorted(set(data.exclude) - rows.seen):
         rows.notes.append(f"data.exclude lists IDs that have no trials: {listing(unknown)}.")
     if listed and (unlisted := sorted(kept - known)):

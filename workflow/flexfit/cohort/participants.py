@@ -77,7 +77,7 @@ def join_participants(
 ) -> pd.DataFrame:
     """A row for each ID, sorted: `group`, the `by` columns, then the rest, NaN where missing.
 
-    Where tables share a column the first one counts, but they must agree about groups.
+    Where tables share a column, the first counts for those it lists. They must agree on groups.
     """
     groups = groups or Groups()
     index = pd.Index(sorted(set(ids)), name="participant", dtype=str)
@@ -89,11 +89,17 @@ def join_participants(
             columns[column] = _levels(index, tables, column, levels, missing_values)
     problems.raise_any()
     label = cells.join_columns(pd.DataFrame(columns), "/") if columns else "all"
+    grouping = set(map(cells.name_key, groups.by))
     for table in tables:
-        taken = {cells.name_key(column) for column in columns}
+        earlier = list(columns)
         for column, values in table.values.reindex(index).items():
-            if cells.name_key(column) not in taken:
-                columns[column] = values.mask(cells.is_missing(values, missing_values))
+            if cells.name_key(column) in grouping:
+                continue
+            known = values.mask(cells.is_missing(values, missing_values))
+            if name := find_column(earlier, column):
+                columns[name] = columns[name].where(index.isin(tables[0].places.index), known)
+            else:
+                columns[column] = known
     if "group" in columns and groups.by != ["group"]:
         columns[OWN_GROUP] = columns["group"]
     columns.pop("group", None)
@@ -133,7 +139,9 @@ def _levels(
                 )
     for person in index.difference(list(level)):
         places = [table.locate(person) for table, _ in sources if person in table.places.index]
-        where = f"{places[0]}, column {column!r} is missing" if places else "no row gives one"
+        where = (
+            f"{places[0]}, column {column!r} is missing" if places else f"no row gives a {column!r}"
+        )
         problems.append(
             f"Participant {person!r} has no group: {where}. Add it, or list the ID in data.exclude."
         )
@@ -144,7 +152,7 @@ def _levels(
     problems += [
         f"groups.contrast: nobody has {column} {wanted!r}. {suggest(wanted, present)}"
         for wanted in contrasted
-        if wanted not in present
+        if present and wanted not in present
     ]
     problems.raise_any()
     return levels.reindex(index)

@@ -128,7 +128,7 @@ def _read_files(
     gaps = np.flatnonzero((np.diff(row) > 1) & (np.diff(file) == 0))
     if len(gaps) and not rows.has(columns.trial):
         rows.notes.append(
-            f"Empty rows or repeated headers were skipped, first after {rows.locate(gaps[0])}. "
+            f"Empty rows or repeated headers were skipped, as after {rows.locate(int(gaps[0]))}. "
             "If an empty row is a missed trial, write NA as its choice."
         )
     return rows

@@ -79,7 +79,7 @@ def _cross(
 def _trial_numbers(rows: TrialRows, column: str | None, problems: Problems) -> pd.Series | None:
     advice = "Drop rows that are not trials with data.keep_rows, or set data.columns.trial to null."
     with problems.gathering():
-        numbers = cells.to_numbers(rows[column], rows.locate, advice)
+        numbers = cells.to_numbers(rows[column], rows.locate, advice, rows.table)
         whole = (numbers % 1 == 0) & (numbers.abs() < 1e15)
         if whole.all():
             return numbers.astype(int)

@@ -117,7 +117,8 @@ def _choice_is_side(trials: pd.DataFrame, data: Data) -> Iterator[str]:
         "otherwise check the columns of the outcome and the correct option."
     )
     pays = _effect(trials, "right", "won")
-    if (pays["effect"].abs() + 3 * pays["error"] < 0.2).any() and (pays["z"].abs() < 3).all():
+    at_most = pays["effect"].abs() + 3 * pays["error"]
+    if ((at_most < 0.08) | ((at_most < 0.2) & (pays["z"].abs() < 3))).any():
         yield (
             f"Column {data.columns.choice!r}: choosing the correct option wins no more often "
             f"than choosing the other. {advice}"
@@ -128,8 +129,8 @@ def _choice_is_side(trials: pd.DataFrame, data: Data) -> Iterator[str]:
     pairs = pd.DataFrame({"before": a_paid.groupby(trials["series"]).shift(), "now": a_paid})
     lasts = _effect(pairs, "before", "now")
     skilled = trials["won"].mean() > 0.55 + OVERWHELMING * 0.5 / np.sqrt(len(trials))
-    aimless = abs(trials["stayed"].mean() - 0.5) < 0.07
-    if skilled and aimless and (lasts["effect"].abs() + 2 * lasts["error"] < 0.12).any():
+    aimless = trials["stayed"].mean() < 0.57
+    if skilled and aimless and (lasts["effect"] + 2 * lasts["error"] < 0.12).any():
         yield (
             f"Column {data.columns.choice!r}: people win {trials['won'].mean():.0%} of trials, "
             f"yet their choices look like coin flips and neither option pays for long. {advice}"
@@ -178,8 +179,17 @@ def _bits(codes: np.ndarray) -> float:
 
     Two people who always stay, alternate or shift after two losses will match on a fixed
     schedule. So only the entropy of staying counts, given the last outcomes and the last stay.
+    Learners who hardly ever explore will match too, so for them nothing counts.
     """
     stayed, won = (np.diff(codes // 2) == 0).astype(int), codes % 2
+    chose, paid = 2 * (codes // 2) - 1, np.where(codes // 2 == won, 1.0, -1.0)
+    rates = np.linspace(0.1, 1, 46)
+    values, departures = np.zeros_like(rates), np.zeros_like(rates)
+    for choice, payoff in zip(chose, paid, strict=True):
+        departures += choice * values < -0.1
+        values += rates * (payoff - values)
+    if departures.min() <= 1:
+        return 0.0
     context = 4 * won[1:-1] + 2 * won[:-2] + stayed[:-1]
     counts = np.zeros((8, 2))
     np.add.at(counts, (context, stayed[1:]), 1)

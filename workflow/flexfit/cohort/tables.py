@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache, partial
 from itertools import islice
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -23,6 +24,8 @@ MAX_WORKBOOK_BYTES = 50_000_000
 MAX_ROWS = 5_000_000
 MAX_CELLS = 100_000_000
 TITLE_ROWS = 100
+# Given free choice, charset-normalizer takes short Western files for Urdu or Czech.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _DELIMITERS = ("\t", ",", ";", "|", " ")
 _WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 
@@ -93,7 +96,7 @@ def _choose_sheet(path: Path, content: bytes, wanted: Sequence[str], sheet: str 
         raise FlexfitError(f"{path} has no sheet {sheet!r}. {suggest(sheet, book.sheet_names)}")
     sheets: dict[str, Rows] = {}
     for name in book.sheet_names if sheet is None else [sheet]:
-        cells = book.get_sheet_by_name(name)
+        cells = book.get_sheet_by_name(name, load_merged_cells=False)
         if cells.end is None:
             continue
         if (cells.end[0] + 1) * (cells.end[1] + 1) > MAX_CELLS:
@@ -110,19 +113,23 @@ def _choose_sheet(path: Path, content: bytes, wanted: Sequence[str], sheet: str 
     return sheets[max(hits, key=hits.__getitem__)]
 
 
-def _sheet_rows(cells: list[list[object]]) -> Iterator[list[str]]:
+def _sheet_rows(cells: Sequence[Sequence[object]]) -> Iterator[list[str]]:
     for row in cells:
         # A workbook stores ID 7 as 7.0.
-        yield [f"{cell:.15g}" if isinstance(cell, float) else str(cell) for cell in row]
+        yield [
+            f"{cell:.15g}" if isinstance(cell, float) else normalize("NFC", str(cell))
+            for cell in row
+        ]
 
 
 def _choose_delimiter(
     path: Path, content: bytes, wanted: Sequence[str], header: Sequence[str] | None
 ) -> tuple[Rows, bool]:
     """The file's rows, and whether runs of spaces divide their cells."""
-    # Among all encodings, a short Western file is often taken for Urdu or Czech.
-    decoded = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    text = str(decoded) if decoded is not None else "\0"
+    readings = from_bytes(content, cp_isolation=_ENCODINGS, threshold=99)
+    # `.best()` goes by how natural the text looks, and garbles UTF-8 that is rich in symbols.
+    reading = min(readings, key=lambda one: _ENCODINGS.index(one.encoding), default="\0")
+    text = normalize("NFC", str(reading))
     if "\0" in text:
         raise FlexfitError(f"{path} is not a text table. Save it as CSV (UTF-8) or as .xlsx.")
     if not text.strip():

@@ -1,0 +1,48 @@
+import pytest
+
+TRIALS = (
+    "participant,day,choice,outcome / good,1,1,1 / good,2,2,1 / good,2,2,0 "
+    "/ same,1,1,1 / same,2,1,1 / same,2,1,0 / slow,1,,  / slow,2,2,1 / slow,2,1,1 "
+    "/ short,1,1,1 / short,1,2,1 / silent,1,, / silent,2,, / silent,2,,"
+)
+PEOPLE = "participant,iq / good,75 / same,61.25 / slow,999 / short,100 / silent,100"
+
+
+@pytest.mark.parametrize(
+    ("rules", "expected"),
+    [
+        ({}, {}),
+        ({"trials_below": 3}, {"short": "fewer than 3 trials"}),
+        ({"lacks_condition": True}, {"short": "lacks a condition", "slow": "lacks a condition"}),
+        ({"one_option": True}, {"same": "chose one option throughout"}),
+        ({"missed_above": 0.3}, {"slow": "missed more than 30% of trials"}),
+        ({"outside": {"iq": {"min": 75}}}, {"same": "iq is not at least 75"}),
+        ({"missing": "iq"}, {"slow": "iq is missing"}),
+    ],
+)
+def test_rules(load, rules, expected):
+    cohort = load(
+        TRIALS, PEOPLE, columns={"condition": "day"}, missing_values=999, exclude_if=rules
+    )
+    log = dict(cohort.exclusions.to_numpy())
+    assert log.pop("silent").startswith("no answered trial")
+    assert log == expected
+    kept = sorted({"good", "same", "slow", "short"} - set(expected))
+    assert cohort.participants.index.tolist() == list(cohort.trials["participant"].unique()) == kept
+    assert cohort.trials["series"].max() + 1 == cohort.trials["series"].nunique()
+    assert "61.25" not in cohort.summary()
+
+
+def test_an_excluded_file_is_never_read(load, write):
+    write("t/a.csv", "choice,outcome / 1,1")
+    write("t/b.csv", b"\x00\x81")
+    cohort = load(trials="t/{participant}.csv", exclude={"b": "crashed"})
+    assert cohort.exclusions.to_numpy().tolist() == [["b", "crashed"]]
+
+
+def test_a_misspelled_exclusion_is_refused(refusal):
+    assert "'good', but data.exclude has 'Good'" in refusal(TRIALS, exclude={"Good": "withdrew"})
+
+
+def test_excluding_everyone_is_refused(refusal):
+    assert "Every participant is excluded" in refusal(TRIALS, exclude_if={"trials_below": 9})

@@ -1,0 +1,27 @@
+import re
+from pathlib import Path
+
+import pytest
+import yaml
+
+from flexfit.config.data import Data
+
+PAGE = (Path(__file__).parents[2] / "docs" / "your-data.md").read_text(encoding="utf-8")
+
+
+def examples(language):
+    return re.findall(f"```{language}\n(.*?)```", PAGE, flags=re.DOTALL)
+
+
+def test_the_configs_are_valid():
+    parsed = [Data(**{"trials": "x"} | yaml.safe_load(text)["data"]) for text in examples("yaml")]
+    assert parsed[1].columns.side_of_a == "square_position"
+
+
+@pytest.mark.parametrize("number", [0, 1], ids=["wide", "log"])
+def test_the_conversions_load(load, write, number):
+    write("wide.csv", "participant,choice_1,outcome_1,choice_2,outcome_2 / 007,1,0,2,1")
+    write("logs/007.log", "START / 1.5 RESPONSE 1 FEEDBACK 0 / 4 RESPONSE 2 FEEDBACK 1")
+    exec(examples("python")[number], {})
+    trials = load(trials="trials.csv").trials[["participant", "trial", "choice", "outcome"]]
+    assert trials.to_numpy().tolist() == [["007", 1, 1, -1], ["007", 2, 0, 1]]
