@@ -1,0 +1,115 @@
+"""The supplement's analyses: one best fit per group, and tests on its agents' indices."""
+
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from flexfit.card_sorting import fitting
+from flexfit.card_sorting.memory import PARAMETERS, silenced
+from flexfit.card_sorting.scoring import INDICES
+from flexfit.card_sorting.session import play
+from flexfit.card_sorting.simulation import Draws
+from flexfit.config.card_sorting import Procedure
+from flexfit.statistics.differences import Welch, compare_means, welch
+
+RUNNERS_UP = 15
+
+
+def replicate(
+    samples: dict[str, fitting.Sample],
+    levels: pd.DataFrame,
+    search: Draws,
+    procedure: Procedure,
+    rng: np.random.Generator,
+) -> dict[str, pd.DataFrame]:
+    """The tables `best_fits`, `model_vs_data`, `silencing_tests`, `anova` and `post_hoc`."""
+    best_fits, intact, silent = [], {}, {}
+    for group, sample in samples.items():
+        errors = fitting.squared_errors(sample, search)
+        order = errors.argsort(kind="stable")[:RUNNERS_UP]
+        nearest = search.parameters[order]
+        columns = {
+            "group": group,
+            "parameter": list(PARAMETERS),
+            "best": nearest[0],
+            "top_low": nearest.min(axis=0),
+            "top_high": nearest.max(axis=0),
+            "mse": errors[order[0]],
+        }
+        best_fits.append(pd.DataFrame(columns))
+        # Fresh sessions: those that won the search owe part of their fit to luck.
+        agents = nearest[:1].repeat(search.sessions, axis=0)
+        intact[group] = fitting.Sample.of(play(agents, procedure, rng))
+        silent[group] = fitting.Sample.of(play(silenced(agents), procedure, rng))
+    return {
+        "best_fits": pd.concat(best_fits, ignore_index=True),
+        "model_vs_data": _compare_sources({"model": intact, "data": samples}),
+        "silencing_tests": _compare_sources({"silenced": silent, "intact": intact}),
+        **_compare_groups({"data": samples, "model": intact}, levels),
+    }
+
+
+def _stand_in(sample: fitting.Sample, index: int) -> NDArray:
+    """Values with the sample's size, mean and SD, which is all that these tests depend on."""
+    values = np.linspace(-1, 1, int(sample.n[index]))
+    return sample.mean[index] + sample.sd[index] * values / values.std(ddof=1)
+
+
+def _compare_sources(sources: dict[str, dict[str, fitting.Sample]]) -> pd.DataFrame:
+    """Welch tests of the first source minus the second, for each group and index."""
+    rows = []
+    for group in next(iter(sources.values())):
+        pair = {source: samples[group] for source, samples in sources.items()}
+        for index, measure in enumerate(INDICES):
+            if any(np.isnan(sample.mean[index]) for sample in pair.values()):
+                continue
+            row = {"group": group, "measure": measure}
+            for source, sample in pair.items():
+                row |= {f"{source}_mean": sample.mean[index], f"{source}_sd": sample.sd[index]}
+            rows.append(row | welch(*(_stand_in(s, index) for s in pair.values()))._asdict())
+    return pd.DataFrame(rows)
+
+
+def _compare_groups(
+    sources: dict[str, dict[str, fitting.Sample]], levels: pd.DataFrame
+) -> dict[str, pd.DataFrame]:
+    """Each factor's levels within each combination of the other factors."""
+    keys = ["source", "factor", "within", "measure"]
+    omnibus, post_hoc = [], []
+    for source, samples in sources.items():
+        for factor, within, stratum in _strata(levels):
+            for index, measure in enumerate(INDICES):
+                key = dict(zip(keys, (source, factor, within, measure), strict=True))
+                values = {
+                    level: _stand_in(samples[group], index)
+                    for group, level in stratum.items()
+                    if not np.isnan(samples[group].mean[index])
+                }
+                pairs = list(combinations(values, 2))
+                if len(values) > 2:
+                    omnibus.append(key | compare_means(list(values.values())))
+                for first, second in pairs:
+                    test = welch(values[first], values[second])
+                    adjusted = {"p_bonferroni": np.minimum(test.p * len(pairs), 1)}
+                    pair = {"first": first, "second": second}
+                    post_hoc.append(key | pair | test._asdict() | adjusted)
+    return {
+        "anova": pd.DataFrame(
+            omnibus, columns=[*keys, "test", "statistic", "df_effect", "df", "p"]
+        ),
+        "post_hoc": pd.DataFrame(
+            post_hoc, columns=[*keys, "first", "second", *Welch._fields, "p_bonferroni"]
+        ),
+    }
+
+
+def _strata(levels: pd.DataFrame) -> list[tuple[str, str, dict[str, str]]]:
+    """Each factor and stratum, with the level of each group in it."""
+    strata: dict[tuple[str, str], dict[str, str]] = {}
+    for factor in levels:
+        for group, cell in levels.iterrows():
+            within = "/".join(cell.drop(factor)) or "all"
+            strata.setdefault((factor, within), {})[group] = cell[factor]
+    return [(factor, within, stratum) for (factor, within), stratum in strata.items()]

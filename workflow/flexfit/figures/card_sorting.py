@@ -1,0 +1,172 @@
+"""Figures of the card-sorting task."""
+
+import textwrap
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+from scipy import stats
+
+from flexfit.card_sorting import cards
+from flexfit.card_sorting.agent import reconstruct
+from flexfit.card_sorting.loading import Tables
+from flexfit.card_sorting.memory import PARAMETERS
+from flexfit.card_sorting.networks import Networks
+from flexfit.card_sorting.scoring import INDICES
+from flexfit.config.card_sorting import CardSorting
+from flexfit.figures.style import GREY, PAGE_WIDTH, PALETTE, colours, legend, panels
+
+BLUE, ORANGE = PALETTE[:2]
+_SHOWN_CARDS = np.array([*cards.TARGETS, 8, 30, 51, 13, 38, 57], dtype=np.uint8)
+
+
+def draw(tables: Tables, networks: Networks, config: CardSorting) -> dict[str, Figure]:
+    """Every figure, by name. `contrasts` is there only if groups are contrasted."""
+    figures = {
+        "posteriors": _posteriors(tables, config.simulations.ranges.bounds()),
+        "indices": _indices(tables),
+        "silencing": _silencing(tables["silencing"]),
+        "reconstructions": _reconstructions(networks),
+        "memory_traces": _memory_traces(tables["memory_traces"]),
+    }
+    if not tables["contrasts"].empty:
+        figures["contrasts"] = _contrasts(tables["contrasts"])
+    return figures
+
+
+def _forest(labels: pd.Series, titles: dict[str, str], row: float = 0.28) -> tuple[Figure, dict]:
+    """Side-by-side panels with a line for each distinct label, and the axes by title key."""
+    names = [textwrap.fill(label, 32) for label in labels.unique()]
+    figure, axes = panels(len(titles), len(titles), 0.7 + row * len(names), share_y=True)
+    axes[0].set_yticks(range(len(names)), names)
+    axes[0].set_ylim(len(names) - 0.4, -0.6)
+    for panel, title in zip(axes, titles.values(), strict=True):
+        panel.set_title(textwrap.fill(title, 18), fontsize=8)
+        panel.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+    return figure, dict(zip(titles, axes, strict=True))
+
+
+def _intervals(axes: Axes, lines: Any, rows: pd.DataFrame, colour: str, **marker: Any) -> None:
+    axes.hlines(lines, rows.hdi_low, rows.hdi_high, color=colour)
+    axes.plot(rows["mean"], lines, **{"marker": "o", "ms": 3.5, "ls": "", "c": colour} | marker)
+
+
+def _posteriors(tables: Tables, bounds: dict[str, tuple[float, float]]) -> Figure:
+    groups = tables["groups"].group
+    reliable = tables["diagnostics"].reliable.to_numpy()
+    figure, axes = _forest(groups.where(reliable, groups + " (unreliable)"), PARAMETERS, row=0.36)
+    lines = np.arange(len(groups))
+    for parameter, panel in axes.items():
+        edges = np.linspace(*bounds[parameter], 26)
+        for line, (_, draws) in enumerate(tables["posterior_draws"].groupby("group", sort=False)):
+            counts = np.histogram(draws[parameter], edges)[0]
+            heights = line - 0.55 * counts / counts.max()
+            panel.stairs(heights, edges, baseline=line, fill=True, color=BLUE, alpha=0.25)
+        estimates, best = (
+            tables[name][tables[name].parameter == parameter]
+            for name in ("group_parameters", "best_fits")
+        )
+        for label, chosen, face in (
+            ("Posterior mean, 95% HDI", estimates.identified.to_numpy(), BLUE),
+            ("Not identified", ~estimates.identified.to_numpy(), "white"),
+        ):
+            if chosen.any():
+                _intervals(panel, lines[chosen], estimates[chosen], BLUE, mfc=face, label=label)
+        panel.plot(best.best, lines + 0.18, "^", ms=3.5, color=ORANGE, label="Single best fit")
+        panel.set_xlim(bounds[parameter])
+    legend(figure)
+    return figure
+
+
+def _contrasts(contrasts: pd.DataFrame) -> Figure:
+    labels = contrasts.contrast.where(contrasts.reliable, contrasts.contrast + " (unreliable)")
+    figure, axes = _forest(labels, PARAMETERS, row=0.32)
+    for parameter, panel in axes.items():
+        rows = contrasts[contrasts.parameter == parameter]
+        lines = np.arange(len(rows))
+        panel.axvline(0, color=GREY, lw=0.6)
+        ends = rows.simultaneous_low, rows.simultaneous_high
+        panel.hlines(lines, *ends, color=BLUE, alpha=0.25, lw=5, label="Simultaneous 95% interval")
+        _intervals(panel, lines, rows, BLUE, label="Posterior mean, 95% HDI")
+        panel.set_xlabel("Difference")
+    legend(figure)
+    return figure
+
+
+def _indices(tables: Tables) -> Figure:
+    groups, observed = tables["groups"].group, tables["group_indices"]
+    margin = stats.t.ppf(0.975, observed.n - 1) * observed.sd / np.sqrt(observed.n)
+    observed = observed.assign(
+        hdi_low=observed["mean"] - margin, hdi_high=observed["mean"] + margin
+    )
+    best = tables["model_vs_data"].assign(
+        mean=lambda t: t.model_mean, hdi_low=np.nan, hdi_high=np.nan
+    )
+    sources = (
+        (observed, "Data: mean, 95% CI", "black", "s", -0.22),
+        (tables["predicted_indices"], "Posterior mean, 95% HDI", BLUE, "o", 0),
+        (best, "Agents at the single best fit", ORANGE, "^", 0.22),
+    )
+    figure, axes = _forest(groups, INDICES, row=0.36)
+    for measure, panel in axes.items():
+        for table, label, colour, marker, offset in sources:
+            rows = table[table.measure == measure]
+            lines = pd.Index(groups).get_indexer(rows.group) + offset
+            _intervals(panel, lines, rows, colour, marker=marker, label=label)
+        panel.set_xlabel(f"Mean {measure}")
+    legend(figure)
+    return figure
+
+
+def _silencing(silencing: pd.DataFrame) -> Figure:
+    figure, axes = _forest(silencing.group, INDICES)
+    for measure, panel in axes.items():
+        rows = silencing[silencing.measure == measure]
+        panel.axvline(0, color=GREY, lw=0.6)
+        label = "Silenced (λ = 0) minus intact: posterior mean, 95% HDI"
+        _intervals(panel, np.arange(len(rows)), rows, BLUE, label=label)
+        panel.set_xlabel(f"Change in {measure}")
+    legend(figure)
+    return figure
+
+
+def _reconstructions(networks: Networks) -> Figure:
+    images = cards.render()[_SHOWN_CARDS]
+    rows = {"Card seen": images} | {
+        f"Under the\n{rule} rule": reconstruct(networks, images, selected)
+        for rule, selected in zip(cards.RULES, np.eye(3), strict=True)
+    }
+    figure = Figure(figsize=(PAGE_WIDTH, 3.2), layout="constrained")
+    grid = figure.subplots(len(rows), len(images), subplot_kw={"xticks": [], "yticks": []})
+    for axes, (label, row) in zip(grid, rows.items(), strict=True):
+        axes[0].set_ylabel(label, rotation=0, ha="right", va="center")
+        for panel, image in zip(axes, row, strict=True):
+            panel.imshow(image, interpolation="nearest")
+    for panel, card in zip(grid[0], cards.attributes(_SHOWN_CARDS).T, strict=True):
+        words = (names[i] for names, i in zip(cards.ATTRIBUTES.values(), card, strict=True))
+        panel.set_title("\n".join(words).replace("medium", "med."), fontsize=7)
+    return figure
+
+
+def _memory_traces(traces: pd.DataFrame) -> Figure:
+    figure = Figure(figsize=(PAGE_WIDTH, 4), layout="constrained")
+    axes, colour = figure.subplots(2, sharex=True), colours(cards.RULES)
+    for panel, (speech, session) in zip(axes, traces.groupby("speech", sort=False), strict=True):
+        for _, block in session.groupby((session.rule != session.rule.shift()).cumsum()):
+            start, end, rule = block.trial.min() - 0.5, block.trial.max() + 0.5, block.rule.iloc[0]
+            panel.axvspan(start, end, color=colour[rule], alpha=0.1, lw=0)
+            if len(block) > 5:
+                panel.text((start + end) / 2, 1.07, rule, ha="center", fontsize=7)
+        for rule, dashes in zip(cards.RULES, ("-", "--", ":"), strict=True):
+            label = f"{rule.capitalize()} unit"
+            panel.plot(session.trial, session[rule], dashes, color=colour[rule], label=label)
+        errors = session.trial[~session.correct]
+        panel.plot(errors, np.full(len(errors), -0.08), "kx", ms=3, label="Error")
+        panel.set_title(f"Inner speech {speech}: {len(errors)} errors", loc="left")
+        panel.set(ylabel="Working memory", ylim=(-0.15, 1.2), yticks=[0, 0.5, 1])
+    axes[-1].set(xlabel="Card (shading: the rule in force)", xlim=(0.5, traces.trial.max() + 0.5))
+    legend(figure)
+    return figure
