@@ -1,5 +1,6 @@
 import json
 import tracemalloc
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
 from statsmodels.regression.mixed_linear_model import MixedLM
+from statsmodels.stats.anova import AnovaRM
 
 from flexfit.statistics.factorial import fit_factorial, tukey_p
 from flexfit.statistics.reml import NotEstimable
@@ -16,6 +18,7 @@ REFERENCE = Path(__file__).parent / "reference"
 R = json.loads((REFERENCE / "lmertest.json").read_text())["cases"]
 DATA = pd.read_csv(REFERENCE / "simulated.csv", index_col="participant")
 FIRST = DATA[DATA.condition == "c1"]
+PHASES = pd.read_csv(REFERENCE / "simulated_phases.csv", index_col="participant")
 CASES = {
     "site": (FIRST, "y", [], True),
     "zero_site_variance": (FIRST, "flat", [], True),
@@ -24,11 +27,12 @@ CASES = {
     "participant": (DATA, "y", [], False),
     "site_and_participant": (DATA, "y", ["iq"], True),
     "zero_site_and_participant": (DATA, "flat", [], True),
+    "two_repeated_factors": (PHASES, "y", [], True),
 }
 
 
 def fit(rows, measure="y", confounds=(), site=True):
-    factors = [rows.diagnosis, rows.age, rows.condition]
+    factors = [rows[name] for name in ("diagnosis", "age", "condition", "phase") if name in rows]
     return fit_factorial(
         rows[measure], factors, [rows[c] for c in confounds], rows.site if site else None
     )
@@ -37,14 +41,10 @@ def fit(rows, measure="y", confounds=(), site=True):
 def beside_r(case):
     """Each quantity's name, our values and R's."""
     model, expected = fit(*CASES[case]), R[case]
-    assert model.fit.variances.keys() == expected["variances"].keys()
-    yield (
-        "sd",
-        *(
-            np.sqrt([v[name] for name in expected["variances"]]).round(7)
-            for v in (model.fit.variances, expected["variances"])
-        ),
-    )
+    variances = {name.replace(" x ", " × "): v for name, v in expected["variances"].items()}
+    assert model.fit.variances.keys() == variances.keys()
+    for name, variance in variances.items():
+        yield "sd", model.fit.variances[name] ** 0.5, round(variance**0.5, 7)
     terms = [term.replace(":", " × ") for term in expected["tests"]["term"]]
     tests = model.tests().set_index("term")
     assert sorted(tests.index) == sorted(terms)
@@ -54,7 +54,7 @@ def beside_r(case):
     for ours, theirs in {"mean": "emmean", "se": "SE", "df": "df", "ci_low": "lower.CL"}.items():
         yield ours, means[ours], expected["means"][theirs]
     comparisons = model.comparisons()
-    comparisons = comparisons[~comparisons.within.str.startswith("condition")]
+    comparisons = comparisons[~comparisons.within.str.startswith(("condition", "phase"))]
     columns = {"difference": "estimate", "se": "SE", "df": "df", "p_tukey": "p.value", "d": "d"}
     for factor, values in expected["comparisons"].items():
         for ours, theirs in columns.items():
@@ -88,6 +88,19 @@ def test_two_repeated_measures_give_the_paired_t_test(spread):
     test = fit_factorial(values, [pd.Series(np.repeat(["a", "b"], 40))]).tests().iloc[0]
     paired = stats.ttest_rel(*y)
     assert_allclose([test.F, test.df_error], [paired.statistic**2, 39], rtol=1e-4)
+
+
+@pytest.mark.parametrize("names", ["ab", "abc"])
+def test_crossed_repeated_factors_give_the_repeated_measures_anova(names):
+    rng, shape = np.random.default_rng(0), (40, 3, 2, 2)[: len(names) + 1]
+    sizes = product([40], *([1, n] for n in shape[1:]))
+    y = sum(rng.normal(size=size) for size in sizes)
+    index = pd.MultiIndex.from_product(map(range, shape), names=["person", *names])
+    rows = pd.DataFrame({"y": y.ravel()}, index).reset_index()
+    factors = [rows[name].astype(str) for name in names]
+    ours = fit_factorial(rows.y.set_axis(rows.person), factors).tests()
+    theirs = AnovaRM(rows, "y", "person", list(names)).fit().anova_table
+    assert_allclose(ours[["F", "df_error"]], theirs[["F Value", "Den DF"]], rtol=1e-4)
 
 
 @pytest.mark.parametrize("seed", range(4))

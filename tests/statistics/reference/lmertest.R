@@ -25,24 +25,36 @@ d$flat <- round(d$y - tapply(d$y[first], d$site[first], mean)[d$site], 3)
 d$own <- NULL
 write.csv(d, "simulated.csv", row.names = FALSE, quote = FALSE)
 
+twice <- merge(d[c("participant", "diagnosis", "age", "site", "condition", "y")], data.frame(phase = c("early", "late")))
+twice$y <- with(twice, round(
+  y + rnorm(2 * n, 0, 0.5)[interaction(participant, phase)] + rnorm(nrow(twice), 0, 0.5), 3
+))
+twice <- twice[runif(nrow(twice)) > 0.1, ]
+write.csv(twice, "simulated_phases.csv", row.names = FALSE, quote = FALSE)
+
 cases <- list(
-  site = list(y ~ diagnosis * age + (1 | site), first),
-  zero_site_variance = list(flat ~ diagnosis * age + (1 | site), first),
-  no_site = list(y ~ diagnosis * age, first),
-  confounds = list(y ~ diagnosis * age + iq + hand + (1 | site), first),
-  participant = list(y ~ diagnosis * age * condition + (1 | participant), TRUE),
-  site_and_participant = list(y ~ diagnosis * age * condition + iq + (1 | site) + (1 | participant), TRUE),
-  zero_site_and_participant = list(flat ~ diagnosis * age * condition + (1 | site) + (1 | participant), TRUE)
+  site = list(y ~ diagnosis * age + (1 | site), d[first, ]),
+  zero_site_variance = list(flat ~ diagnosis * age + (1 | site), d[first, ]),
+  no_site = list(y ~ diagnosis * age, d[first, ]),
+  confounds = list(y ~ diagnosis * age + iq + hand + (1 | site), d[first, ]),
+  participant = list(y ~ diagnosis * age * condition + (1 | participant), d),
+  site_and_participant = list(y ~ diagnosis * age * condition + iq + (1 | site) + (1 | participant), d),
+  zero_site_and_participant = list(flat ~ diagnosis * age * condition + (1 | site) + (1 | participant), d),
+  two_repeated_factors = list(
+    y ~ diagnosis * age * condition * phase + (1 | site) + (1 | participant) +
+      (1 | participant:condition) + (1 | participant:phase),
+    twice
+  )
 )
 tight <- lmerControl(optimizer = "bobyqa", optCtrl = list(rhoend = 1e-10))
 
 analyse <- function(case) {
-  rows <- d[case[[2]], ]
+  rows <- case[[2]]
   if (grepl("|", deparse1(case[[1]]), fixed = TRUE)) {
     model <- do.call(lmer, list(case[[1]], rows, control = tight))
     a <- anova(model, type = 3)
     tests <- data.frame(term = rownames(a), F = a$`F value`, df_effect = a$NumDF, df_error = a$DenDF, p = a$`Pr(>F)`)
-    variances <- with(as.data.frame(VarCorr(model)), setNames(vcov, tolower(grp)))
+    variances <- with(as.data.frame(VarCorr(model)), setNames(vcov, sub(":", " x ", tolower(grp))))
   } else {
     model <- lm(case[[1]], rows, contrasts = list(diagnosis = "contr.sum", age = "contr.sum"))
     a <- drop1(model, . ~ ., test = "F")[-1, ]

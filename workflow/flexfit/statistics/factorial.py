@@ -113,22 +113,32 @@ def fit_factorial(
     """
     crossed = [f for f in map(_categorical, factors) if len(f.cat.categories) > 1]
     levels = [list(factor.cat.categories) for factor in crossed]
-    cell = np.zeros(len(values), dtype=int)
-    for factor in crossed:
-        cell = cell * len(factor.cat.categories) + factor.cat.codes.to_numpy()
+    names = [str(factor.name) for factor in crossed]
+    names = [f"{name} ({i + 1})" if name in names[:i] else name for i, name in enumerate(names)]
+    cell = _cells(crossed, len(values))
     filled = set(cell)
     for index, labels in enumerate(product(*levels)):
         if index not in filled:
             raise NotEstimable(f"nobody has a value in the cell {'/'.join(labels)}")
+    # People differ in the effect of each repeated factor. Without these terms, the values that
+    # share a level would count as independent evidence. The term of all factors is the residual.
+    people = values.index.to_numpy()
+    within = [i for i, f in enumerate(crossed) if f.cat.codes.groupby(people).nunique().max() > 1]
+    repeated = {
+        " × ".join(names[i] for i in term): _cells([crossed[i] for i in term], len(values))
+        for size in range(1, len(within))
+        for term in combinations(within, size)
+    }
     effects = [_effect_columns(confound) for confound in confounds]
     fit = fit_reml(
         values.to_numpy(dtype=float),
         np.hstack([np.eye(len(filled))[cell], *effects]),
-        values.index.to_numpy(),
+        people,
         np.zeros(len(values)) if site is None else site.to_numpy(),
+        repeated,
     )
     widths = [(str(c.name), e.shape[1]) for c, e in zip(confounds, effects, strict=True)]
-    return Factorial(fit, [str(factor.name) for factor in crossed], levels, widths)
+    return Factorial(fit, names, levels, widths)
 
 
 def tukey_p(t: float, n_levels: int, df: float) -> float:
@@ -140,6 +150,13 @@ def tukey_p(t: float, n_levels: int, df: float) -> float:
         return float(bonferroni)
     adjusted = stats.studentized_range.sf(abs(t) * math.sqrt(2), n_levels, df)
     return float(np.clip(adjusted, unadjusted, bonferroni))
+
+
+def _cells(factors: list[pd.Series], n_rows: int) -> np.ndarray:
+    cell = np.zeros(n_rows, dtype=int)
+    for factor in factors:
+        cell = cell * len(factor.cat.categories) + factor.cat.codes.to_numpy()
+    return cell
 
 
 def _categorical(labels: pd.Series) -> pd.Series:

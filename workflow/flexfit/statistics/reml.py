@@ -1,10 +1,11 @@
 """REML for random intercepts of participants nested in sites, with Satterthwaite's df.
 
 statsmodels' MixedLM has no Satterthwaite correction, which needs the REML criterion and the
-coefficients' covariance as functions of the variances. With nested intercepts both follow from
-participants' means, so nothing here grows faster than the number of rows.
+coefficients' covariance as functions of the variances. Both follow from one small matrix for each
+participant and one sum for each site, so time and memory are linear in the number of people.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import product
 from typing import NamedTuple
@@ -13,8 +14,6 @@ import numpy as np
 import pandas as pd
 from scipy import optimize, sparse, stats
 from statsmodels.tools.numdiff import approx_fprime_cs, approx_hess_cs
-
-COMPONENTS = ("site", "participant", "residual")
 
 
 class NotEstimable(Exception):
@@ -67,39 +66,49 @@ class MixedFit:
         return FTest(statistic, len(df), pooled, float(stats.f.sf(statistic, len(df), pooled)))
 
 
-class _Criterion:
-    """−2 × the restricted log-likelihood, up to a constant, at variances ordered as COMPONENTS.
+class _Block(NamedTuple):
+    """The participants who have the same number of rows."""
 
-    Every step accepts complex variances, because derivatives are taken by complex steps.
+    columns: np.ndarray  # people × rows × (design, then values)
+    shared: np.ndarray  # patterns × rows × rows × components: whether two rows share an effect
+    pattern: np.ndarray  # of each person
+    sites: sparse.csr_array  # sites × people
+
+
+class _Criterion:
+    """−2 × the restricted log-likelihood, up to a constant, as a function of the variances.
+
+    They are ordered: site, a participant's effect for each column of `levels`, residual. Every
+    step accepts complex variances, because derivatives are taken by complex steps.
     """
 
-    def __init__(self, columns: np.ndarray, participant: np.ndarray, site: np.ndarray) -> None:
-        self.sizes = np.bincount(participant)
-        self.means = _means(columns, participant)
-        deviations = columns - self.means[participant]
-        self.within = deviations.T @ deviations
-        self.sites = _membership(site[np.unique(participant, return_index=True)[1]])
+    def __init__(
+        self, columns: np.ndarray, participant: np.ndarray, site: np.ndarray, levels: np.ndarray
+    ) -> None:
         self.df = len(columns) - (columns.shape[1] - 1)
+        self.n_variances = levels.shape[1] + 2
+        self.blocks = []
+        order = np.lexsort([*levels.T, participant])
+        sizes = np.bincount(participant)[participant[order]]
+        for size in np.unique(sizes):
+            rows = order[sizes == size].reshape(-1, size)
+            patterns, pattern = np.unique(levels[rows], axis=0, return_inverse=True)
+            own = np.broadcast_to(np.arange(size)[:, None], (len(patterns), size, 1))
+            patterns = np.concatenate([patterns, own], axis=-1)
+            shared = patterns[:, :, None] == patterns[:, None]
+            sites = _membership(site)[:, rows[:, 0]]
+            self.blocks.append(_Block(columns[rows], shared, pattern.ravel(), sites))
 
     def solve(self, variances: np.ndarray) -> tuple[np.ndarray, np.ndarray, complex, complex]:
         """Coefficients, their covariance, the weighted squared error and the log-determinants."""
-        site, participant, residual = variances
-        precision = 1 / (participant + residual / self.sizes)  # of each participant's mean
-        weighted = self.means * precision[:, None]
-        totals, inflation = self.sites @ weighted, 1 + site * (self.sites @ precision)
-        products = (
-            self.within / residual + self.means.T @ weighted - totals.T * site / inflation @ totals
-        )
+        sums = zip(*(_weigh(block, variances[1:]) for block in self.blocks), strict=True)
+        products, totals, precision, log_determinants = (np.sum(parts, axis=0) for parts in sums)
+        # A site's intercept is a rank-one update (Sherman and Morrison).
+        inflation = 1 + variances[0] * precision
+        products = products - totals.T * variances[0] / inflation @ totals
         covariance = np.linalg.inv(products[:-1, :-1])
         coefficients = covariance @ products[:-1, -1]
-        phase, magnitude = np.linalg.slogdet(products[:-1, :-1])
-        log_determinants = (
-            (self.sizes - 1).sum() * np.log(residual)
-            - np.log(precision).sum()
-            + np.log(inflation).sum()
-            + magnitude
-            + np.log(phase)
-        )
+        log_determinants += np.log(inflation).sum() + _log_determinant(products[:-1, :-1])
         error = products[-1, -1] - products[-1, :-1] @ coefficients
         return coefficients, covariance, error, log_determinants
 
@@ -109,11 +118,11 @@ class _Criterion:
 
     def minimise(self, free: np.ndarray) -> np.ndarray:
         """The variances at the optimum, with the residual's scale profiled out."""
-        placement = np.eye(3)[:, free]
+        identity = np.eye(self.n_variances)
 
         def ratios(point: np.ndarray) -> np.ndarray:
             # Linear near zero, so that the bound is reached exactly, and logarithmic above.
-            return placement @ np.expm1(point) / 100 + [0, 0, 1]
+            return np.expm1(point) @ identity[free] / 100 + identity[-1]
 
         def profile(point: np.ndarray) -> complex:
             *_, error, log_determinants = self.solve(ratios(point))
@@ -121,7 +130,8 @@ class _Criterion:
 
         best = np.zeros(0)
         if len(free):
-            starts = np.array(list(product([0.0, 1, 2, 4, 6, 9], repeat=len(free))))
+            grid = np.array(list(product([0.0, 1, 2, 4, 6, 9], repeat=min(len(free), 2))))
+            starts = grid[:, np.minimum(np.arange(len(free)), 1)]
             best = optimize.minimize(
                 profile,
                 min(starts, key=lambda start: profile(start).real),
@@ -134,11 +144,16 @@ class _Criterion:
 
 
 def fit_reml(
-    values: np.ndarray, design: np.ndarray, participant: np.ndarray, site: np.ndarray
+    values: np.ndarray,
+    design: np.ndarray,
+    participant: np.ndarray,
+    site: np.ndarray,
+    repeated: Mapping[str, np.ndarray],
 ) -> MixedFit:
     """Fit `values` ~ `design` + (1 | site) + (1 | participant), given labels for each row.
 
-    An intercept that the data cannot identify (one site; one row a person) is left out.
+    Each term in `repeated`, given as level numbers, adds (1 | participant:term). An intercept that
+    the data cannot identify (one site; one row a person) is left out.
     """
     participant, site = pd.factorize(participant)[0], pd.factorize(site)[0]
     least_squares, _, rank, _ = np.linalg.lstsq(design, values)
@@ -151,39 +166,64 @@ def fit_reml(
         raise NotEstimable("the measure does not vary within the cells of the design")
     columns = np.column_stack([design, residuals / scale])
 
-    site_rank, participant_rank = _joint_rank(design, site), _joint_rank(design, participant)
-    identified = np.array(
-        [rank < site_rank < participant_rank, rank < participant_rank < len(values), True]
-    )
-    if participant_rank == rank < len(values) > participant.max() + 1:
-        raise NotEstimable("there are too few people for the terms of the model")
-    if identified[1] and _joint_rank(columns, participant) == participant_rank:
-        raise NotEstimable("the measure does not vary within people, beyond the fixed effects")
-    if identified[0] and _joint_rank(columns, site) == site_rank:
-        raise NotEstimable("the measure does not vary within sites, beyond the fixed effects")
-
-    criterion = _Criterion(columns, participant, site)
-    variances = criterion.minimise(np.flatnonzero(identified[:2]))
+    levels = np.column_stack([np.zeros(len(values), dtype=int), *repeated.values()])
+    names = ["site", "participant", *(f"participant × {term}" for term in repeated), "residual"]
+    units = [site, *(pd.factorize(participant * (t.max() + 1) + t)[0] for t in levels.T)]
+    free = _identified(columns, units)
+    criterion = _Criterion(columns, participant, site, levels)
+    variances = criterion.minimise(free)
     coefficients, covariance, *_ = criterion.solve(variances)
 
     # A variance at zero adds no uncertainty, as in lmerTest. The others are differentiated in
     # units of their own size, so that one step length suits them all.
-    units = np.diag(np.maximum(variances, 1e-3 * variances[-1]))[variances > 0]
+    axes = np.diag(np.maximum(variances, 1e-3 * variances[-1]))[variances > 0]
     curvature = approx_hess_cs(
-        np.zeros(len(units)), lambda step: criterion(variances + step @ units), epsilon=1e-5
+        np.zeros(len(axes)), lambda step: criterion(variances + step @ axes), epsilon=1e-4
     )
     if np.linalg.eigvalsh(curvature).min() <= 0:
         raise NotEstimable("the data do not determine the variances of the random intercepts")
-    slopes = np.array([criterion.solve(variances + 1e-20j * u)[1].imag / 1e-20 for u in units])
+    slopes = np.array([criterion.solve(variances + 1e-20j * a)[1].imag / 1e-20 for a in axes])
     return MixedFit(
         coefficients=least_squares + scale * coefficients,
         covariance=scale**2 * covariance,
-        variances={
-            COMPONENTS[i]: float(scale**2 * variances[i]) for i in np.flatnonzero(identified)
-        },
+        variances={names[i]: float(scale**2 * variances[i]) for i in [*free, -1]},
         covariance_slopes=scale**2 * slopes,
         variance_covariance=2 * np.linalg.inv(curvature),
     )
+
+
+def _identified(columns: np.ndarray, units: list[np.ndarray]) -> np.ndarray:
+    """Which intercepts have degrees of freedom both between their units and within them."""
+    n_rows, rank = len(columns), columns.shape[1] - 1
+    site, person, *terms = ranks = [_joint_rank(columns[:, :-1], codes) for codes in units]
+    if person == rank and units[1].max() + 1 < n_rows:
+        raise NotEstimable("there are too few people for the terms of the model")
+    free = np.flatnonzero(
+        [rank < site < person, rank < person < n_rows, *(person < t < n_rows for t in terms)]
+    )
+    for i in free:
+        if _joint_rank(columns, units[i]) == ranks[i]:
+            unit = "people" if i else "sites"
+            raise NotEstimable(f"the measure does not vary within {unit}, beyond the model's terms")
+    return free
+
+
+def _weigh(block: _Block, variances: np.ndarray) -> tuple[np.ndarray, ...]:
+    """For people's covariance V and columns A: A'V⁻¹A, each site's 1'V⁻¹A and 1'V⁻¹1, log|V|."""
+    covariance = block.shared @ variances
+    precision = np.linalg.inv(covariance)[block.pattern]
+    weighted = precision @ block.columns
+    return (
+        np.tensordot(block.columns, weighted, axes=([0, 1], [0, 1])),
+        block.sites @ weighted.sum(axis=1),
+        block.sites @ precision.sum(axis=(1, 2)),
+        _log_determinant(covariance)[block.pattern].sum(),
+    )
+
+
+def _log_determinant(matrices: np.ndarray) -> np.ndarray:
+    phase, magnitude = np.linalg.slogdet(matrices)
+    return magnitude + np.log(phase)
 
 
 def _membership(codes: np.ndarray) -> sparse.csr_array:
