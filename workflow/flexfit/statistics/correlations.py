@@ -1,0 +1,164 @@
+"""Rank correlations between scales, behaviour and parameters, within each fitted group."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import combinations, product
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from flexfit.behaviour import MEASURES
+from flexfit.cohort.cohort import Cohort
+from flexfit.config.statistics import Correlations
+from flexfit.statistics.factors import chosen_measures, condition_means, estimates_by_person
+
+# With fewer people, the t approximation gives p values that no permutation could reach.
+FEWEST_PAIRS = 10
+BIN_SIZE, MOST_BINS, MOST_PANELS = 5, 6, 12
+
+
+@dataclass(frozen=True)
+class _Variable:
+    name: str
+    label: str
+    kind: str
+    values: pd.Series
+    model: str = ""
+    converged: bool = True
+
+
+def spearman(x: np.ndarray, y: np.ndarray, controls: np.ndarray) -> dict[str, float | str]:
+    """The correlation of ranks, less the ranks of `controls` [people × k], on complete rows."""
+    rows = np.column_stack([x, y, controls])
+    rows = rows[~np.isnan(rows).any(axis=1)]
+    untested: dict[str, float | str] = {"n": len(rows), "rho": math.nan, "p": math.nan}
+    if len(rows) < (needed := FEWEST_PAIRS + controls.shape[1]):
+        return untested | {"note": f"fewer than {needed} people"}
+    ranks = stats.rankdata(rows, axis=0) - (len(rows) + 1) / 2
+    fitted, _, n_controls, _ = np.linalg.lstsq(ranks[:, 2:], ranks[:, :2])
+    residuals = ranks[:, :2] - ranks[:, 2:] @ fitted
+    if residuals.std(axis=0).min() < 1e-8:
+        return untested | {"note": "no variation"}
+    rho, df = float(np.corrcoef(residuals.T)[0, 1]), len(rows) - 2 - n_controls
+    # The two-sided t test, in a form that stays finite at |rho| = 1.
+    p = float(stats.beta.cdf(1 - rho**2, df / 2, 0.5))
+    return {"n": len(rows), "rho": rho, "p": p, "note": ""}
+
+
+def correlate(
+    cohort: Cohort,
+    behaviour: pd.DataFrame,
+    participant_parameters: pd.DataFrame | None,
+    headline: Mapping[str, str],
+    labels: Mapping[str, str],
+    config: Correlations,
+) -> dict[str, pd.DataFrame]:
+    """Correlations with scales, and of parameters with behaviour and with each other."""
+    with_scales, with_parameters, plotted = [], [], []
+    for where, people, variables in _samples(
+        cohort, behaviour, participant_parameters, headline, labels, config
+    ):
+        numbers = {
+            name: cohort.numbers(name)[people] for name in {*config.scales, *config.control_for}
+        }
+        for scale, variable in product(config.scales, variables):
+            others = [name for name in config.control_for if name != scale]
+            for controls in [[], others] if others else [[]]:
+                held = np.array([numbers[name] for name in controls]).reshape(-1, len(people)).T
+                with_scales.append(
+                    where
+                    | {"scale": scale, "variable": variable.name, "label": variable.label}
+                    | {"model": variable.model, "controlling_for": ", ".join(controls)}
+                    | spearman(variable.values.to_numpy(), numbers[scale].to_numpy(), held)
+                    | {"converged": variable.converged}
+                )
+                plotted.append((variable.values, numbers[scale]))
+        with_parameters += [
+            where
+            | {"model": a.model, "parameter": a.name, "parameter_label": a.label}
+            | {"variable": b.name, "label": b.label, "kind": b.kind}
+            | spearman(a.values.to_numpy(), b.values.to_numpy(), np.empty((len(people), 0)))
+            | {"converged": a.converged}
+            for a, b in combinations(variables, 2)
+            if a.kind == "parameter"
+        ]
+
+    tables = {}
+    if with_scales:
+        tables["scale_correlations"] = corrected = _bonferroni(with_scales, config)
+        if (points := _points(corrected, plotted, config.show_individuals)) is not None:
+            tables["correlation_points"] = points
+    if with_parameters:
+        tables["parameter_correlations"] = _bonferroni(with_parameters, config)
+    return tables
+
+
+def _samples(
+    cohort: Cohort,
+    behaviour: pd.DataFrame,
+    estimates: pd.DataFrame | None,
+    headline: Mapping[str, str],
+    labels: Mapping[str, str],
+    config: Correlations,
+) -> Iterator[tuple[dict[str, str], pd.Index, list[_Variable]]]:
+    """Each group (and condition), its people, and their parameters followed by their measures."""
+    membership = cohort.participants["group"]
+    measures = chosen_measures(behaviour, config.measures)
+    for group in config.groups or sorted(membership.unique()):
+        people = membership.index[membership == group]
+        observed = behaviour[behaviour["group"] == group].reindex(
+            columns=[key for key in ("participant", "group", "condition") if key in behaviour]
+            + measures
+        )
+        sources = [(observed, measures, MEASURES, "behaviour", "", True)]
+        if estimates is not None and (model := headline.get(group)):
+            fit = estimates[(estimates["group"] == group) & (estimates["model"] == model)]
+            names = [p for p in fit["parameter"].unique() if p in (config.parameters or [p])]
+            converged = bool(fit["converged"].all())
+            sources.insert(
+                0, (estimates_by_person(fit), names, dict(labels), "parameter", model, converged)
+            )
+        separate = "condition" in behaviour and config.conditions == "separate"
+        for condition in cohort.conditions.index if separate else ["average"]:
+            variables = []
+            for table, names, text, kind, model, converged in sources:
+                rows = table[table["condition"] == condition] if separate else table
+                values = condition_means(rows, names).reindex(people).astype(float)
+                variables += [
+                    _Variable(name, text.get(name, name), kind, values[name], model, converged)
+                    for name in names
+                ]
+            where = {"condition": condition} if "condition" in behaviour else {}
+            yield {"group": group} | where, people, variables
+
+
+def _bonferroni(rows: list[dict], config: Correlations) -> pd.DataFrame:
+    table = pd.DataFrame(rows)
+    family = table["group"] if config.family == "group" else np.zeros(len(table))
+    table["n_tests"] = table["p"].groupby(family).transform("count")
+    table["p_bonferroni"] = (table["p"] * table["n_tests"]).clip(upper=1)
+    table["significant"] = table["converged"] & (table["p_bonferroni"] < config.threshold)
+    last = ["significant", "converged", "note"]
+    return table[[*table.columns.drop(last), *last]]
+
+
+def _points(
+    correlations: pd.DataFrame, plotted: list[tuple[pd.Series, pd.Series]], individuals: bool
+) -> pd.DataFrame | None:
+    """What the figure draws: the significant plain correlations, or else the three strongest."""
+    plain = correlations[correlations["converged"] & (correlations["controlling_for"] == "")]
+    plain = plain.dropna(subset="p").sort_values("p", kind="stable")
+    shown = plain.head(min(plain["significant"].sum(), MOST_PANELS) or 3).sort_index()
+    panels = []
+    for index, test in shown.iterrows():
+        x, y = plotted[index]
+        points = pd.DataFrame({"x": x, "y": y}).dropna().sort_values("x", kind="stable")
+        n_bins = len(points) if individuals else min(len(points) // BIN_SIZE, MOST_BINS)
+        bins = points.groupby(np.arange(len(points)) * n_bins // len(points)).agg(
+            people=("x", "size"), x=("x", "mean"), y=("y", "mean"), y_se=("y", "sem")
+        )
+        keys = [key for key in ("group", "condition", "scale", "variable") if key in test]
+        panels.append(bins.assign(**test[keys])[[*keys, *bins.columns]])
+    return pd.concat(panels, ignore_index=True) if panels else None
