@@ -26,7 +26,7 @@ class Tabletop:
     def __init__(self) -> None:
         self.images = cards.render()
         self.pixels = np.zeros((3 * _STEP, 4 * _STEP, 3), dtype=np.float32)
-        for card, position in zip(cards.TARGETS, TARGET_POSITIONS, strict=True):
+        for card, position in zip(cards.TARGETS.tolist(), TARGET_POSITIONS, strict=True):
             self.lay(card, position)
 
     def view(self, position: Position) -> NDArray:

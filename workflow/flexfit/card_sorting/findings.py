@@ -21,19 +21,25 @@ def findings(tables: dict[str, pd.DataFrame]) -> list[str]:
     ]
 
 
+def _named(groups: pd.Series | list[str]) -> str:
+    return "the sample" if list(groups) == ["all"] else ", ".join(groups)
+
+
 def _fit(diagnostics: pd.DataFrame) -> list[str]:
     sentences = []
-    if misfits := ", ".join(diagnostics.group[~diagnostics.fits]):
+    if misfits := _named(diagnostics.group[~diagnostics.fits]):
         sentences.append(
             f"No parameters within the ranges fit {misfits}: none of the simulated agents comes "
             "close to those mean indices. Do not interpret those estimates or their contrasts."
         )
-    if sparse := ", ".join(diagnostics.group[diagnostics.fits & ~diagnostics.reliable]):
+    if sparse := _named(diagnostics.group[diagnostics.fits & ~diagnostics.reliable]):
         sentences.append(
             f"Too few simulations resemble {sparse} for a reliable posterior, so nothing is "
             "claimed from it. Raise card_sorting.simulations.draws, or narrow the ranges."
         )
-    return sentences or ["The model can reproduce the mean indices of every group."]
+    return sentences or [
+        "The model fits: every group's mean indices are within sampling error of it."
+    ]
 
 
 def _differences(contrasts: pd.DataFrame) -> list[str]:
@@ -58,7 +64,7 @@ def _differences(contrasts: pd.DataFrame) -> list[str]:
     ]
     if len(credible) < contrasts.reliable.sum():
         sentences.append(
-            f"No other difference is credible once all {len(contrasts)} comparisons are allowed for."
+            f"No other difference is credible, allowing for all {len(contrasts)} comparisons."
         )
     if credible.simple.all() and (contrasts.reliable & ~contrasts.simple).any():
         sentences.append("The data do not show that any difference changes between strata.")
@@ -69,8 +75,10 @@ def _identification(estimates: pd.DataFrame) -> list[str]:
     sentences = []
     for parameter, rows in estimates.groupby("parameter", sort=False):
         if not rows.identified.all():
-            groups = ", ".join(rows.group[~rows.identified])
-            where = groups if rows.identified.any() else "any reliably fitted group"
+            unknown = rows.group[~rows.identified]
+            where = (
+                "any reliably fitted group" if len(unknown) == len(rows) > 1 else _named(unknown)
+            )
             sentences.append(
                 f"The data do not identify {PARAMETERS[parameter]} in {where}: its 95% interval "
                 "spans more than half of its range."
@@ -83,10 +91,11 @@ def _silencing(errors: pd.DataFrame) -> list[str]:
         return []
     extremes = errors.loc[list(dict.fromkeys([errors["mean"].idxmin(), errors["mean"].idxmax()]))]
     changes = " to ".join(
-        f"{row.mean:+.1f} in {row.group} (95% interval {row.hdi_low:.1f} to {row.hdi_high:.1f})"
+        f"{row.mean:+.1f} in {_named([row.group])} "
+        f"(95% interval {row.hdi_low:.1f} to {row.hdi_high:.1f})"
         for row in extremes.itertuples()
     )
     return [
         f"Silencing inner speech (λ = 0) changes the fitted agents' total errors by {changes}. "
-        "This is the model's prediction, not a measurement of anyone's inner speech."
+        "This is the model's prediction, and no evidence that a group uses inner speech."
     ]

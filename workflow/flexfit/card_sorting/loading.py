@@ -57,9 +57,13 @@ def describe(tables: Tables) -> str:
 
 def factor_levels(table: pd.DataFrame, groups: Groups) -> pd.DataFrame:
     """The `by` columns of a table of groups or people, indexed by group."""
+    return table[_stored_names(groups)].set_axis(groups.by, axis=1).set_axis(table.group)
+
+
+def _stored_names(groups: Groups) -> list[str]:
+    """The `by` columns' names in our tables, where `group` is the whole label."""
     own = participants.OWN_GROUP if len(groups.by) > 1 else "group"
-    stored = [own if name == "group" else name for name in groups.by]
-    return table[stored].set_axis(groups.by, axis=1).set_axis(table.group)
+    return [own if name == "group" else name for name in groups.by]
 
 
 def _from_people(config: CardSorting, groups: Groups) -> Tables:
@@ -112,8 +116,7 @@ def _people(records: Records, ids: pd.Series, config: CardSorting, groups: Group
     except FlexfitError as error:
         reworded = (p.replace("data.exclude", "card_sorting.exclude") for p in error.problems)
         raise FlexfitError(*reworded) from None
-    own = [participants.OWN_GROUP] if "group" in groups.by and len(groups.by) > 1 else []
-    return people.loc[ids.unique(), list(dict.fromkeys(["group", *groups.by, *own]))]
+    return people.loc[ids.unique(), list(dict.fromkeys(["group", *_stored_names(groups)]))]
 
 
 def _given_indices(records: Records, ids: pd.Series, config: CardSorting) -> pd.DataFrame:
@@ -186,8 +189,7 @@ def _summary_labels(records: Records, groups: Groups) -> pd.DataFrame:
         f"{place}: group {group!r} repeats. Keep one row, or name more columns in groups.by."
         for place, group in label[label.duplicated()].items()
     ).raise_any()
-    if len(groups.by) > 1:
-        levels = levels.rename(columns={"group": participants.OWN_GROUP})
+    levels.columns = _stored_names(groups)
     return pd.concat([label.rename("group"), levels.drop(columns="group", errors="ignore")], axis=1)
 
 

@@ -121,13 +121,14 @@ def _read_deck(config: CardSorting) -> NDArray:
         deck = read_table(path, dimensions)
         deck.index = [f"{path}, row {row}" for row in deck.index]
     except FlexfitError as error:
-        sheet = read_table(path, [])
-        deck = sheet.set_index(sheet.columns[0]).T
+        # An answer sheet has a row per dimension, with or without a row of card numbers.
+        numbers = [f"card {card}" for card in range(1, read_table(path, []).shape[1])]
+        deck = read_table(path, [], header=["dimension", *numbers]).set_index("dimension").T
         found = [cells.find_column(deck.columns, name) for name in dimensions]
         if None in found or deck.columns.has_duplicates:
             raise error from None
         deck = deck[found].set_axis(dimensions, axis=1)
-        deck.index = [f"{path}, card {card}" for card in range(1, len(deck) + 1)]
+        deck.index = [f"{path}, {card}" for card in numbers]
     if len(deck) != 64 and len(deck) < config.procedure.cards:
         raise FlexfitError(
             f"{path} lists {len(deck)} cards. List all {config.procedure.cards}, or a deck of 64."

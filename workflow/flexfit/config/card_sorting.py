@@ -70,7 +70,7 @@ class Simulations(Section):
 class SortingColumns(Section):
     """The user's name for each column. One named like its role needs no entry."""
 
-    participant: OneOrMore[str] = ["participant"]
+    participant: OneOrMore[str] = Field(default=["participant"], min_length=1)
     """The participant's ID, in one column or several."""
     trial: str | None = None
     """The card's number, from 1. Without it, a column `trial`, or else the order of the rows."""
@@ -81,7 +81,7 @@ class SortingColumns(Section):
     dimensions: tuple[str, str, str] = ("colour", "form", "size")
     """The columns that give the pile a card matches on each dimension, in the order in which
     the rules apply. They are in the trial files or in `deck`."""
-    indices: dict[Literal["CC", "TE", "PE", "NPE", "FMS"], str] = {}
+    indices: dict[Literal["CC", "TE", "PE", "NPE", "FMS"], str] = Field(default={})
     """The column of each index. In `summaries`, `_mean` and `_sd` follow the name."""
     n: str = "n"
     """The group's size, in `summaries`."""
@@ -105,7 +105,7 @@ class CardSorting(Section):
     """The user's names for the columns."""
     piles: tuple[str, str, str, str] = ("1", "2", "3", "4")
     """How the four piles are written."""
-    exclude: dict[str, str] = {}
+    exclude: dict[str, str] = Field(default={})
     """Participants to leave out, each with the reason."""
     procedure: Procedure = Procedure()
     """How the test is given and scored."""

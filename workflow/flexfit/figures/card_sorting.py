@@ -44,14 +44,15 @@ def _forest(labels: pd.Series, titles: dict[str, str], row: float = 0.28) -> tup
     axes[0].set_yticks(range(len(names)), names)
     axes[0].set_ylim(len(names) - 0.4, -0.6)
     for panel, title in zip(axes, titles.values(), strict=True):
-        panel.set_title(textwrap.fill(title, 18), fontsize=8)
+        panel.set_title("\n".join(title.split(" ", 1)), fontsize=8)
         panel.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
     return figure, dict(zip(titles, axes, strict=True))
 
 
 def _intervals(axes: Axes, lines: Any, rows: pd.DataFrame, colour: str, **marker: Any) -> None:
     axes.hlines(lines, rows.hdi_low, rows.hdi_high, color=colour)
-    axes.plot(rows["mean"], lines, **{"marker": "o", "ms": 3.5, "ls": "", "c": colour} | marker)
+    marker.setdefault("marker", "o")
+    axes.plot(rows["mean"], lines, ms=3.5, ls="", color=colour, **marker)
 
 
 def _posteriors(tables: Tables, bounds: dict[str, tuple[float, float]]) -> Figure:

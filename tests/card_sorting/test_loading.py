@@ -1,0 +1,192 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from card_sorting import plain_agent
+from flexfit.card_sorting.loading import describe, load
+from flexfit.config.card_sorting import CardSorting
+from flexfit.config.data import Groups
+from flexfit.errors import FlexfitError
+
+INDICES = ["CC", "TE", "PE", "NPE", "FMS"]
+TRIALS = {"trials": "{participant}.csv", "procedure": {"cards": "12", "categories": "1"}}
+HEADER = "trial,colour,form,size,choice,ok\n"
+
+
+@pytest.fixture(autouse=True)
+def in_scratch(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def read(config, groups=None):
+    return load(CardSorting.parse(config, "config"), Groups.parse(groups or {}, "config"))
+
+
+def problems(config, groups=None):
+    with pytest.raises(FlexfitError) as caught:
+        read(config, groups)
+    return str(caught.value)
+
+
+def write_session(name, choices, reverse=False):
+    """Every card matches pile 1 on colour, 2 on form and 3 on size."""
+    rows = [f"{t},1,2,3,{c.strip('-')},{int(c == '1')}\n" for t, c in enumerate(choices, start=1)]
+    Path(f"{name}.csv").write_text(HEADER + "".join(rows[::-1] if reverse else rows))
+
+
+def test_trials_are_scored_in_the_order_of_their_numbers():
+    write_session("007", "22-111111231", reverse=True)
+    write_session("008", "111111111144")
+    tables = read(TRIALS)
+    people = tables["indices"].set_index("participant")
+    assert people.loc["007", INDICES].tolist() == [0, 5, 2, 3, 1]
+    assert people.loc["008", [*INDICES, "cards"]].tolist() == [1, 0, 0, 0, 0, 10]
+    assert tables["group_indices"].iloc[1].tolist() == [
+        "all",
+        "TE",
+        2,
+        2.5,
+        pytest.approx(12.5**0.5),
+    ]
+    assert "1 unanswered cards" in describe(tables)
+    assert "2 cards sorted after the test had ended" in describe(tables)
+
+
+@pytest.mark.parametrize(
+    "deck",
+    [
+        "colour,form,size\n" + "2,1,3\n" * 12,
+        "".join(
+            f"{name}{f',{pile}' * 12}\n"
+            for name, pile in [("", 0), ("Form", 1), ("Colour", 2), ("Size", 3)]
+        ),
+    ],
+    ids=["long", "wide"],
+)
+def test_a_deck_file_gives_the_cards(deck):
+    Path("deck.txt").write_text(deck)
+    Path("a.csv").write_text("choice,rt\n" + "2,1\n" * 10)
+    Path("b.csv").write_text("choice,rt\n" + "1,1\n" * 12)
+    people = read(TRIALS | {"deck": "deck.txt"})["indices"]
+    assert people[INDICES].to_numpy().tolist() == [[1, 0, 0, 0, 0], [0, 12, 11, 1, 0]]
+
+
+def test_faults_in_trials_are_reported_together():
+    write_session("a", "111115111111")
+    Path("b.csv").write_text(HEADER + "1,1,2,3,1,1\n3,1,red,3,1,yes\n")
+    found = problems(TRIALS | {"columns": {"correct": "ok"}})
+    assert "a.csv, row 7, column 'choice' holds '5'" in found
+    assert "b.csv, row 3, column 'trial' holds '3'" in found
+    assert "b.csv, row 3, column 'form' holds 'red'" in found
+    assert "b.csv, row 3, column 'ok' holds 'yes'" in found
+
+
+def test_feedback_that_contradicts_the_rules_is_refused():
+    write_session("a", "441111111111")
+    columns = {"correct": "ok", "dimensions": ["form", "colour", "size"]}
+    assert "a.csv, row 4, column 'ok' holds '1'" in problems(TRIALS | {"columns": columns})
+
+
+def test_an_unfinished_session_must_be_excluded():
+    for name, choices in {"a": "1" * 10, "b": "1" * 10, "c": "1112"}.items():
+        write_session(name, choices)
+    assert "c.csv, row 5: 'c' stops after 4 of 12 cards" in problems(TRIALS)
+    tables = read(TRIALS | {"exclude": {"c": "left early"}})
+    assert tables["exclusions"].to_numpy().tolist() == [["c", "left early"]]
+    assert tables["groups"].n.tolist() == [2]
+    assert "nobody has the ID 'z'" in problems(TRIALS | {"exclude": {"c": "left", "z": "typo"}})
+
+
+def test_peoples_indices_and_their_summary_give_the_same_groups():
+    Path("people.csv").write_text(
+        "participant,errors,PE\n1,10,4\n2,20,6\n3,30,8\n4,34,NA\n5,38,10\n"
+    )
+    Path("who.csv").write_text("participant,group,age\n1,b,x\n2,b,x\n3,a,x\n4,a,x\n5,a,x\n")
+    groups = {"by": ["group", "age"]}
+    given = {"participants": "who.csv", "columns": {"indices": {"TE": "errors"}}}
+    people = read({"indices": "people.csv"} | given, groups)
+    observed = people["group_indices"].set_index(["group", "measure"])
+    assert observed.loc["a/x", "NPE"].tolist() == pytest.approx([2, 25, 18**0.5])
+    Path("means.csv").write_text(f"group,age,n,TE_mean,TE_sd\nb,x,2,15,{50**0.5}\na,x,3,34,4\n")
+    published = read({"summaries": "means.csv"}, groups)
+    pd.testing.assert_frame_equal(published["groups"], people["groups"], check_dtype=False)
+    numbers = published["group_indices"][["n", "mean", "sd"]].to_numpy()
+    assert numbers == pytest.approx(observed.xs("TE", level="measure").to_numpy())
+
+
+def test_faults_in_indices_are_reported_together():
+    Path("i.csv").write_text(
+        "participant,CC,TE,PE,NPE,FMS\na,7,10,4,6,0\nb,6,10,4,5,0.5\na,6,9,4,5,0\n"
+    )
+    found = problems({"indices": "i.csv"})
+    assert "i.csv, row 2, column 'CC' holds '7'" in found
+    assert "i.csv, row 3, column 'TE' holds '10': TE must be PE + NPE" in found
+    assert "i.csv, row 3, column 'FMS' holds '0.5'" in found
+    assert "i.csv, row 4, column 'participant' holds 'a'" in found
+
+
+def test_faults_in_summaries_are_reported_together():
+    Path("s.csv").write_text("dx,n,CC_mean,CC_sd,PE_mean\nasc,1,5.5,-1,9\ntd,20,five,1,8\n")
+    groups = {"by": ["dx"], "contrast": {"dx": ["asd", "td"]}}
+    found = problems({"summaries": "s.csv"}, groups)
+    assert "no row has dx 'asd'. Did you mean 'asc'?" in found
+    for place in ("2, column 'n'", "2, column 'CC_sd'", "3, column 'CC_mean'", "2, column 'PE_sd'"):
+        assert f"s.csv, row {place}" in found
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("participant,CC\na,6\n", "no index measured in two people"),
+        ("participant,score\na,6\n", "no column among CC, TE"),
+        ("participant,CC\n", "has no rows"),
+        ("participant,CC\n,6\n", "row 2, column 'participant' holds '': the ID is empty"),
+    ],
+)
+def test_unusable_indices(text, message):
+    Path("i.csv").write_text(text)
+    assert message in problems({"indices": "i.csv"})
+
+
+@pytest.mark.parametrize(
+    ("config", "message"),
+    [
+        ({}, "exactly one of"),
+        ({"indices": "a", "deck": "b"}, "deck goes with trials"),
+        ({"trials": "a", "procedure": {"fms_after": "10"}}, "less than run"),
+        ({"trials": "a", "simulations": {"ranges": {"lambda": ["1", "0"]}}}, "write lambda as"),
+    ],
+)
+def test_bad_configs(config, message):
+    assert message in problems(config)
+
+
+def test_the_config_imports_no_heavy_library():
+    code = "import sys, flexfit.config.card_sorting; sys.exit('numpy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@pytest.mark.public_data
+def test_hbayesdms_example():
+    folder = Path(os.environ["FLEXFIT_PUBLIC_DATA"]) / "hbayesdm_wcs"
+    trials, deck = folder / "wcs_exampleData.txt", folder / "wcs_answersheet.txt"
+    dimensions = ["Color", "Form", "Number"]
+    columns = {"participant": "subjID", "correct": "outcome", "dimensions": dimensions}
+    people = read({"trials": str(trials), "deck": str(deck), "columns": columns})["indices"]
+
+    sheet = pd.read_csv(deck, sep="\t", index_col=0).to_numpy().T
+    sessions = pd.read_csv(trials, sep="\t").groupby("subjID")
+    assert people.TE.tolist() == (sessions.size() - sessions.outcome.sum()).tolist()
+    assert people.CC.tolist() == [6, 2, 6, 5, 6, 6, 1, 6, 4, 2]
+    plain = [
+        plain_agent.score(
+            [set(np.flatnonzero(sheet[t] == c)) for t, c in enumerate(rows.choice)], 5
+        )
+        for _, rows in sessions
+    ]
+    assert people[INDICES].to_numpy().tolist() == plain
