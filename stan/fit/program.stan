@@ -32,7 +32,7 @@ data {
 
   vector[n_normal + n_partial] pilot_mode;
   matrix[n_normal + n_partial, n_normal + n_partial] pilot_factor;
-  array[n_free * n_conditions] vector[n_participants] pilot_shift;
+  array[n_free * n_conditions] vector[n_participants] pilot_shift, bend_intercept, bend_slope;
   array[n_free * n_conditions, n_free * n_conditions] vector[n_participants] pilot_precision;
 }
 transformed data {
@@ -66,7 +66,7 @@ parameters {
 }
 transformed parameters {
   array[n_normal + n_partial] real population = to_array_1d(pilot_mode + pilot_factor * whitened);
-  vector[n_effects * n_participants] effects;
+  vector[n_effects * n_participants] share_of_range; // Phi of each effect
   real participant_log_density = 0;
   {
     #include population.stan
@@ -80,7 +80,6 @@ model {
   }
   target += participant_log_density - unanswered_log_density;
 
-  vector[n_effects * n_participants] share_of_range = Phi(effects);
   for (lane_block in 1:n_blocks) {
     int block_length = block_edges[lane_block + 1] - block_edges[lane_block];
     array[block_length] int trials = all_steps[(block_edges[lane_block] + 1):block_edges[lane_block + 1]];

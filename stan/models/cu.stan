@@ -5,7 +5,7 @@ vector[n_lanes] preference = rep_vector(0, n_lanes);
 
 for (t in trials) {
   #include choose.stan
-  vector[n_lanes] error = -answered[t] .* preference + 2 * evidence_for_a[t];
-  preference = eta .* error + preference;
+  vector[n_lanes] error = fma(-answered[t], preference, 2 * evidence_for_a[t]);
+  preference = preference + eta .* error;
   #include record.stan
 }

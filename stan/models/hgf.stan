@@ -12,7 +12,7 @@ for (t in trials) {
   vector[n_lanes] p = inv(1 + exp(-clamp(m2, logit(0.999))));
   vector[n_lanes] preference = fma(2, p, -1);
   #include choose.stan
-  vector[n_lanes] error = -answered[t] .* p + 0.5 * (answered[t] + evidence_for_a[t]);
+  vector[n_lanes] error = fma(-answered[t], p, 0.5 * (answered[t] + evidence_for_a[t]));
 
   // Level 2. The step variance v = exp(m3 + omega) can overflow, so its inverse is used:
   // w = v / (s2 + v), and the predicted precision 1 / (s2 + v) is w / v.
@@ -26,11 +26,11 @@ for (t in trials) {
 
   // Level 3: the mean first, then the variance at that new mean.
   vector[n_lanes] predicted_s3 = answered[t] .* theta + s3;
-  vector[n_lanes] volatility_error = surprise .* precision + (-1);
+  vector[n_lanes] volatility_error = fma(surprise, precision, -1);
   m3 = (0.5 * answered[t]) .* (predicted_s3 .* w .* volatility_error) + m3;
   inverse_v = exp(minus_omega - m3);
   w = inv(s2 .* inverse_v + 1);
-  vector[n_lanes] new_error = surprise .* w .* inverse_v + (-1);
+  vector[n_lanes] new_error = fma(surprise .* w, inverse_v, -1);
   vector[n_lanes] gain = w .* (fma(2, w, -1) .* new_error + w);
   // (gain + |gain|) / 4 is max(0, gain / 2).
   s3 = inv((0.25 * answered[t]) .* (gain + abs(gain)) + inv(predicted_s3));

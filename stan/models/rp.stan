@@ -7,10 +7,10 @@ vector[n_lanes] win_bonus = eta_rew - eta_pun;
 for (t in trials) {
   vector[n_lanes] preference = value_a - value_b;
   #include choose.stan
-  vector[n_lanes] error = -chose_a[t] .* value_a + (-chose_b[t] .* value_b + outcome[t]);
-  vector[n_lanes] eta = won[t] .* win_bonus + eta_pun;
+  vector[n_lanes] error = minus_chosen(outcome[t], chose_a[t], value_a, chose_b[t], value_b);
+  vector[n_lanes] eta = eta_pun + won[t] .* win_bonus;
   vector[n_lanes] change = eta .* error;
-  value_a = chose_a[t] .* change + value_a;
-  value_b = chose_b[t] .* change + value_b;
+  value_a = value_a + chose_a[t] .* change;
+  value_b = value_b + chose_b[t] .* change;
   #include record.stan
 }

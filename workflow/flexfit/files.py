@@ -3,8 +3,10 @@
 import hashlib
 import os
 import pickle
+import re
 import uuid
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -14,7 +16,9 @@ def digest(*parts: object) -> str:
     """A short name for some bytes, or for plain values whose repr is complete."""
     running = hashlib.sha256()
     for part in parts:
-        running.update(hashlib.sha256(part if isinstance(part, bytes) else repr(part).encode()).digest())
+        running.update(
+            hashlib.sha256(part if isinstance(part, bytes) else repr(part).encode()).digest()
+        )
     return running.hexdigest()[:16]
 
 
@@ -40,3 +44,18 @@ def keep(value: object, path: Path) -> None:
 
 def fetch(path: Path) -> Any:
     return pickle.loads(path.read_bytes())
+
+
+def slugs(labels: Iterable[str], separator: str = "-") -> dict[str, str]:
+    """A safe file name for each label, distinct even on a disk that ignores letter case."""
+    plain = {
+        label: separator.join(re.findall("[A-Za-z0-9]+", label))[:60]
+        for label in dict.fromkeys(labels)
+    }
+    uses = Counter(slug.lower() for slug in plain.values())
+    return {
+        label: slug
+        if slug and uses[slug.lower()] == 1
+        else f"{slug}{separator}{digest(label)[:8]}".strip("-")
+        for label, slug in plain.items()
+    }

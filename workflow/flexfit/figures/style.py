@@ -8,6 +8,9 @@ from pathlib import Path
 import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
+
+from flexfit.files import written_whole
 
 # Okabe and Ito's palette, which stays distinct under colour blindness.
 PALETTE = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999"]
@@ -20,7 +23,7 @@ mpl.rcParams.update(
         "axes.titlesize": 9,
         "axes.spines.top": False,
         "axes.spines.right": False,
-        "axes.prop_cycle": mpl.cycler(color=PALETTE),
+        "axes.prop_cycle": cycler(color=PALETTE),
         "legend.frameon": False,
         "lines.linewidth": 1.2,
         "pdf.fonttype": 42,  # text stays editable
@@ -55,15 +58,17 @@ def legend(figure: Figure) -> None:
         for axes in figure.axes
         for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
     }
-    figure.legend(entries.values(), entries, loc="outside upper center", ncols=min(len(entries), 4))
+    if entries:
+        columns = len(entries) if sum(map(len, entries)) < 60 else 4
+        figure.legend(entries.values(), entries, loc="outside upper center", ncols=columns)
 
 
 def save(figure: Figure, stem: Path) -> list[Path]:
     """Write the figure as a PNG for the report and a vector PDF for a paper."""
     png, pdf = stem.with_name(stem.name + ".png"), stem.with_name(stem.name + ".pdf")
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), written_whole(png) as raster, written_whole(pdf) as vector:
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        figure.savefig(png, dpi=170)
+        figure.savefig(raster, dpi=170)
         figure.set_layout_engine("none")  # the layout is solved; solving it again doubles the time
-        figure.savefig(pdf, metadata={"CreationDate": None})
+        figure.savefig(vector, metadata={"CreationDate": None})
     return [png, pdf]

@@ -25,6 +25,8 @@ STATISTICS = {
     "diverging": "divergent__",
     "energy": "energy__",
 }
+# The many participants set the step size, so the few population parameters can stride further.
+POPULATION_STRIDE = 1.5
 _reading = threading.Lock()  # one chain's text in memory at a time
 
 
@@ -54,7 +56,9 @@ class Chain:
                 "whitened": 2 * rng.standard_normal(len(pilot.mode)),
                 "standardised": rng.standard_normal(self._shape),
             },
-            "inv_metric": np.concatenate([np.ones(len(pilot.mode)), pilot.variance.ravel("F")]),
+            "inv_metric": np.concatenate(
+                [np.full(len(pilot.mode), POPULATION_STRIDE**2), pilot.variance.ravel("F")]
+            ),
             "step_size": 0.3,
             "iter_warmup": settings.warmup,
             "adapt_delta": settings.adapt_delta,
@@ -64,7 +68,7 @@ class Chain:
             self._state |= {"adapt_init_phase": 0, "adapt_metric_window": 0, "adapt_step_size": 0}
 
     def advance(self, count: int) -> dict[str, NDArray]:
-        """The next `count` draws: `population`, `effects` and the sampler's statistics."""
+        """The next `count` draws: `population`, `shares` and the sampler's statistics."""
         scratch = tempfile.mkdtemp(dir=self._data_file.parent)
         try:
             run = self._program.sample(
@@ -89,17 +93,15 @@ class Chain:
             shutil.rmtree(scratch)
 
     def _read(self, run: Any, count: int) -> dict[str, NDArray]:
-        self._state = {
-            "inits": {name: run.stan_variable(name)[-1].copy() for name in self._state["inits"]},
-            "inv_metric": run.inv_metric[0],
-            "step_size": float(run.step_size[0]),
-            "iter_warmup": 0,
-            "adapt_engaged": False,
-        }
-        effects = run.stan_variable("effects").reshape(count, *reversed(self._shape))
+        last = {name: run.stan_variable(name)[-1].copy() for name in self._state["inits"]}
+        if self._state["iter_warmup"]:
+            tuned = {"inv_metric": run.inv_metric[0], "step_size": float(run.step_size[0])}
+            self._state = tuned | {"iter_warmup": 0, "adapt_engaged": False}
+        self._state["inits"] = last
+        shares = run.stan_variable("share_of_range").reshape(count, *reversed(self._shape))
         statistics = run.method_variables()
         return {
             "population": run.stan_variable("population").copy(),
-            "effects": effects.swapaxes(1, 2).astype(np.float32),
+            "shares": shares.swapaxes(1, 2).astype(np.float32),
             **{name: statistics[column][:, 0].copy() for name, column in STATISTICS.items()},
         }

@@ -4,11 +4,12 @@ It maximises the population's marginal posterior, with participants integrated o
 sampling. The sampler uses it only to change variables, so its errors cannot bias a result.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
+from scipy.special import ndtr
 
 from flexfit.fitting.hierarchy import Hierarchy
 from flexfit.fitting.importance import (
@@ -33,12 +34,15 @@ class Pilot:
     mode: NDArray  # of the population vector
     factor: NDArray  # its covariance is factor @ factor.T
     likelihood: GaussianLikelihood
-    variance: NDArray  # of the sampler's standardised effects, as (participant, effect)
+    # The rest are (participant, effect). intercept + slope * Phi(x) is close to x.
+    bend_intercept: NDArray
+    bend_slope: NDArray
+    variance: NDArray  # of the sampler's standardised effects
 
     def non_centred(self) -> "Pilot":
         """The same pilot for the plain non-centred form, which makes no use of the likelihoods."""
         nothing = GaussianLikelihood(0 * self.likelihood.shift, 0 * self.likelihood.precision)
-        return Pilot(self.mode, self.factor, nothing, np.ones_like(self.variance))
+        return replace(self, likelihood=nothing, variance=np.ones_like(self.variance))
 
 
 def run_pilot(hierarchy: Hierarchy, rng: np.random.Generator) -> Pilot:
@@ -69,10 +73,18 @@ def run_pilot(hierarchy: Hierarchy, rng: np.random.Generator) -> Pilot:
     factor = marginal.spread(point)
     factor[hierarchy.sigma_slice] *= mode[hierarchy.sigma_slice, None]
     information = population.factor.T @ likelihood.precision @ population.factor
-    lower = np.linalg.cholesky(np.eye(hierarchy.n_effects) + information)
-    to_standard = lower.swapaxes(1, 2) @ np.linalg.inv(population.factor)
+    backwards = np.linalg.cholesky(np.eye(hierarchy.n_effects) + information[:, ::-1, ::-1])
+    to_standard = backwards[:, ::-1, ::-1].swapaxes(1, 2) @ np.linalg.inv(population.factor)
     variance = np.vecdot(to_standard @ moments.covariance, to_standard)
-    return Pilot(mode, factor, likelihood, variance)
+    return Pilot(mode, factor, likelihood, *_bend(moments), variance)
+
+
+def _bend(moments: Moments) -> tuple[NDArray, NDArray]:
+    """The inverse of the regression of Phi(x) on x, for normal x."""
+    width = np.sqrt(1 + np.diagonal(moments.covariance, axis1=1, axis2=2))
+    centre = (moments.mean / width).clip(-2.5, 2.5)
+    slope = width * np.sqrt(2 * np.pi) * np.exp(centre**2 / 2)
+    return moments.mean - slope * ndtr(centre), slope
 
 
 def _from_log_sigma(hierarchy: Hierarchy, point: NDArray) -> NDArray:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from flexfit import __version__
 from flexfit.files import written_whole
-from flexfit.fitting.hierarchy import Hierarchy, Population, natural
+from flexfit.fitting.hierarchy import Hierarchy, Population
 from flexfit.fitting.quantities import population_moments, probits
 
 FORMAT_VERSION = 1
@@ -27,29 +27,7 @@ class Fit:
         """From the sampler's output, whose arrays start with (chain, draw)."""
         model, series = hierarchy.model, hierarchy.series
         shape = draws["population"].shape[:2]
-        cells = (len(model.free), hierarchy.n_conditions)
-        population = hierarchy.unpack(np.concatenate(draws["population"]))
-        mean, sd = population_moments(model, population, hierarchy.covariates)
-        sigma = np.linalg.norm(population.factor, axis=-1)
-        by_parameter = ("parameter", "condition")
-        variables = {
-            "mu": (by_parameter, population.mu.reshape(-1, *cells)),
-            "sigma": (by_parameter, sigma.reshape(-1, *cells)),
-            "population_mean": (("quantity", "condition"), mean),
-            "population_sd": (("quantity", "condition"), sd),
-        }
-        if hierarchy.covariates.size:
-            variables["slope"] = (("parameter", "covariate"), population.slope[:, :: cells[1]])
-        if cells[1] > 1:
-            correlation = population.covariance / (sigma[:, :, None] * sigma[:, None, :])
-            blocks = np.einsum("dpapb->dpab", correlation.reshape(-1, *cells, *cells))
-            variables["correlation"] = ((*by_parameter, "other_condition"), blocks)
-        effects = draws["effects"].reshape(-1, len(series.participants), *cells)
-        values = natural(model, effects.swapaxes(-1, -2))
-        for column, name in enumerate(model.parameters):
-            if name in model.free:
-                variables[name] = (("participant", "condition"), values[..., column])
-
+        variables = _variables(hierarchy, draws)
         posterior = xr.Dataset(
             {
                 name: (("chain", "draw", *dims), array.reshape(*shape, *array.shape[1:]))
@@ -83,8 +61,10 @@ class Fit:
         return cls(hierarchy, tree)
 
     @classmethod
-    def load(cls, path: Path, hierarchy: Hierarchy) -> Self:
-        with xr.open_datatree(path, engine="h5netcdf") as tree:
+    def load(cls, path: Path, hierarchy: Hierarchy, people: bool = True) -> Self:
+        """With `people` false, only the group level, which is small."""
+        skipped = [] if people else list(hierarchy.model.free)
+        with xr.open_datatree(path, engine="h5netcdf", drop_variables=skipped) as tree:
             return cls(hierarchy, tree.load())
 
     def save(self, path: Path) -> None:
@@ -132,6 +112,36 @@ class Fit:
     def n_draws(self) -> int:
         sizes = self.tree["posterior"].sizes
         return sizes["chain"] * sizes["draw"]
+
+
+def _variables(
+    hierarchy: Hierarchy, draws: dict[str, NDArray]
+) -> dict[str, tuple[tuple[str, ...], NDArray]]:
+    """The posterior's variables and their dimensions, with chains end to end."""
+    model, series = hierarchy.model, hierarchy.series
+    cells = (len(model.free), hierarchy.n_conditions)
+    population = hierarchy.unpack(np.concatenate(draws["population"]))
+    mean, sd = population_moments(model, population, hierarchy.covariates)
+    sigma = np.linalg.norm(population.factor, axis=-1)
+    by_parameter = ("parameter", "condition")
+    variables: dict[str, tuple[tuple[str, ...], NDArray]] = {
+        "mu": (by_parameter, population.mu.reshape(-1, *cells)),
+        "sigma": (by_parameter, sigma.reshape(-1, *cells)),
+        "population_mean": (("quantity", "condition"), mean),
+        "population_sd": (("quantity", "condition"), sd),
+    }
+    if hierarchy.covariates.size:
+        variables["slope"] = (("parameter", "covariate"), population.slope[:, :: cells[1]])
+    if cells[1] > 1:
+        correlation = population.covariance / (sigma[:, :, None] * sigma[:, None, :])
+        blocks = np.einsum("dpapb->dpab", correlation.reshape(-1, *cells, *cells))
+        variables["correlation"] = ((*by_parameter, "other_condition"), blocks)
+    shares = draws["shares"].reshape(-1, len(series.participants), *cells)
+    for column, (name, parameter) in enumerate(model.free.items()):
+        low, high = parameter.range
+        values = low + (high - low) * shares[:, :, column]
+        variables[name] = (("participant", "condition"), values)
+    return variables
 
 
 def thinning(available: int, count: int | None) -> NDArray | slice:

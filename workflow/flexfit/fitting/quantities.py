@@ -64,4 +64,5 @@ def population_moments(
 @functools.cache
 def _points(dimensions: int) -> NDArray:
     # Moved to the middle of their cells, so that each margin is an even grid.
-    return qmc.Sobol(dimensions, rng=0).random(QUADRATURE_POINTS).argsort(0).argsort(0) / QUADRATURE_POINTS + 0.5 / QUADRATURE_POINTS
+    ranks = qmc.Sobol(dimensions, rng=0).random(QUADRATURE_POINTS).argsort(0).argsort(0)
+    return (ranks + 0.5) / QUADRATURE_POINTS

@@ -23,6 +23,8 @@ from flexfit.fitting.stan_data import stan_data
 from flexfit.models.compiler import executable
 from flexfit.models.play import stan_json
 
+log = logging.getLogger(__name__)
+
 CHAINS = 4
 MOST_KEPT = 2000  # draws per chain; longer chains are thinned
 MOST_DOUBLINGS = 3  # of one run of chains
@@ -39,7 +41,7 @@ def fit_hierarchy(
     sampling: Sampling,
     seed: int,
     threads: int = 1,
-    tell: Callable[[str], None] = logging.getLogger(__name__).debug,
+    tell: Callable[[str], None] = log.debug,
     ladder: Sequence[Settings] = LADDER,
 ) -> Fit:
     """The posterior, with its diagnostics in `tree.attrs`. It does not depend on `threads`."""
@@ -61,6 +63,7 @@ def fit_hierarchy(
         "misses": ", ".join(diagnostics.misses),
         "rounds": number,
         "cpu_seconds": cpu_seconds() - started,
+        "sampler_seconds": run.seconds,
     }
     return fit
 
@@ -82,6 +85,7 @@ class _Run:
     ) -> None:
         self.hierarchy, self.program, self.data_file = hierarchy, program, scratch / "data.json"
         self.draws, self.threads, self.tell = draws, threads, tell
+        self.seconds = 0.0  # of CPU time inside Stan's sampler
 
     def rounds(
         self, pilot: Pilot, settings: Settings, rng: np.random.Generator
@@ -89,7 +93,9 @@ class _Run:
         """Fits from ever longer chains, for as long as more draws could help."""
         pilot = pilot if settings.guided else pilot.non_centred()
         self.data_file.write_bytes(stan_json(stan_data(self.hierarchy, pilot)))
-        chains = [Chain(self.program, self.data_file, pilot, settings, r) for r in rng.spawn(CHAINS)]
+        chains = [
+            Chain(self.program, self.data_file, pilot, settings, r) for r in rng.spawn(CHAINS)
+        ]
         kept: list[dict[str, NDArray]] = []
         segments, thin, divergences = 0, 1, 0
         for doubling in range(MOST_DOUBLINGS + 1):
@@ -111,10 +117,12 @@ class _Run:
 
     def _advance(self, chains: list[Chain], goal: str) -> dict[str, NDArray]:
         segments = []
+        self.seconds -= sum(os.times()[2:4])
         with ThreadPoolExecutor(self.threads) as pool:
             for segment in pool.map(lambda chain: chain.advance(self.draws), chains):
                 segments.append(segment)
                 self.tell(f"chain {len(segments)} of {CHAINS} reached {goal}")
+        self.seconds += sum(os.times()[2:4])
         return {name: np.stack([segment[name] for segment in segments]) for name in segments[0]}
 
 

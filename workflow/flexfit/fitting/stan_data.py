@@ -65,6 +65,8 @@ def stan_data(hierarchy: Hierarchy, pilot: Pilot) -> dict[str, Any]:
         "partial_shape": hierarchy.partial_shapes,
         "pilot_mode": pilot.mode,
         "pilot_factor": pilot.factor,
+        "bend_intercept": pilot.bend_intercept.T,
+        "bend_slope": pilot.bend_slope.T,
         "pilot_shift": pilot.likelihood.shift.T,
         "pilot_precision": pilot.likelihood.precision.transpose(1, 2, 0),
     }

@@ -24,30 +24,34 @@ from flexfit.models.programs import Program, cmdstan_home, sources, translate
 log = logging.getLogger(__name__)
 
 NATIVE = ["-march=native", "-mtune=native"]
-PROGRAM_FLAGS = [*NATIVE, "-O2", "-fno-stack-protector", "-w"]
-# CmdStan's own main.o aligns vectors for older CPUs, so a native program needs a native one.
-MAIN_FLAGS = [*NATIVE, "-O1", "-fno-stack-protector", "-w"]
+FLAGS = {
+    # Only play checks sizes and indices. Every fit starts with it, so mistakes are still caught.
+    "fit": ["-O3", "-DSTAN_NO_RANGE_CHECKS", "-fno-math-errno", "-fno-semantic-interposition"],
+    "play": ["-O2"],
+    # CmdStan's own main.o aligns vectors for older CPUs, so a native program needs a native one.
+    "main": ["-O1"],
+}
 
 
 def executable(model: Model, program: Program) -> Path:
     """The compiled program, built first if this kind of CPU has none yet."""
-    target = _toolchain_folder() / f"{program}-{digest(sources(model, program))}"
+    target = _toolchain_folder() / f"{program}-{digest(sources(model, program), FLAGS[program])}"
     if not target.exists():
         with FileLock(f"{target}.lock"):
             if not target.exists():
                 log.info("Compiling the %s program of %s (once)", program, model.name)
-                _build(translate(model, program)[0], target)
+                _build(translate(model, program)[0], FLAGS[program], target)
     return target
 
 
-def _build(code: str, target: Path) -> None:
+def _build(code: str, flags: list[str], target: Path) -> None:
     # Whichever job comes first builds main.o, while the others get on with their programs.
     with contextlib.suppress(Timeout):
         _main_object(wait=0)
     with tempfile.TemporaryDirectory() as scratch, written_whole(target) as partial:
         source, compiled = Path(scratch, "program.cpp"), Path(scratch, "program.o")
         source.write_text(code)
-        _run([*_make("COMPILE.cpp"), *PROGRAM_FLAGS, source, "-o", compiled])
+        _compile(source, flags, compiled)
         libraries = _make("LDLIBS", "SUNDIALS_TARGETS", "TBB_TARGETS")
         _run([*_make("LINK.cpp"), compiled, _main_object(wait=-1), *libraries, "-o", partial])
 
@@ -57,8 +61,13 @@ def _main_object(wait: float) -> Path:
     with FileLock(f"{target}.lock", timeout=wait):
         if not target.exists():
             with written_whole(target) as partial:
-                _run([*_make("COMPILE.cpp"), *MAIN_FLAGS, "src/cmdstan/main.cpp", "-o", partial])
+                _compile(Path("src/cmdstan/main.cpp"), FLAGS["main"], partial)
     return target
+
+
+def _compile(source: Path, flags: list[str], target: Path) -> None:
+    always = [*NATIVE, "-fno-stack-protector", "-w"]
+    _run([*_make("COMPILE.cpp"), *always, *flags, source, "-o", target])
 
 
 @functools.cache
@@ -66,7 +75,7 @@ def _toolchain_folder() -> Path:
     # The compiler's predefined macros name its version and every instruction set it will use.
     compiler = shlex.split(os.environ.get("CXX", "c++"))
     macros = _run([*compiler, *NATIVE, "-dM", "-E", "-x", "c++", os.devnull])
-    key = digest(sorted(macros.splitlines()), cmdstan_home(), PROGRAM_FLAGS, MAIN_FLAGS)
+    key = digest(sorted(macros.splitlines()), cmdstan_home(), FLAGS["main"])
     folder = cache() / f"programs-{key}"
     folder.mkdir(parents=True, exist_ok=True)
     return folder

@@ -41,7 +41,7 @@ class Schedule:
 
 @dataclass(frozen=True)
 class Regressors:
-    """Means and SDs over sets as (regressor, trial); sums over trials as (regressor, series, set)."""
+    """Over sets, as (regressor, trial); and over trials, as (regressor, series, set)."""
 
     mean: NDArray
     sd: NDArray
@@ -74,7 +74,10 @@ def regressors(model: Model, series: Series, values: NDArray) -> Regressors:
     count = len(model.regressor_names)
     outputs = list(_run(model, series.length, _real(series), values, n_regressors=count))
     return Regressors(
-        *(np.concatenate([out[name] for out in outputs], axis=1) for name in ("mean", "sd", "total"))
+        *(
+            np.concatenate([out[name] for out in outputs], axis=1)
+            for name in ("mean", "sd", "total")
+        )
     )
 
 
@@ -117,7 +120,7 @@ def _task(schedule: Schedule) -> tuple[dict[str, NDArray], dict[str, Any]]:
     }
 
 
-_REPLAY = {
+_REPLAY: dict[str, Any] = {
     "plays_freely": 0,
     "keeps_trials": 0,
     "n_regressors": 0,
@@ -198,7 +201,8 @@ def _unpack(
     parts = np.split(row, np.cumsum([np.prod(shape) for shape in shapes.values()])[:-1])
     # Stan writes the first index fastest.
     output = {
-        name: part.reshape(shapes[name], order="F") for name, part in zip(shapes, parts, strict=True)
+        name: part.reshape(shapes[name], order="F")
+        for name, part in zip(shapes, parts, strict=True)
     }
     if n_planes:
         position = np.arange(length.sum()) - np.repeat(np.cumsum(length) - length, length)

@@ -75,16 +75,3 @@ def _explain(model: Model, message: str) -> str:
     message = re.sub(r"'(\./)?rule\.stan'", lambda _: f"'{model.rule}'", message)
     message = re.sub(r"'(\./)?(parameters|regressors)\w*\.stan'", r"the card's \2", message)
     return f"The model {model.name!r} ({model.rule}) is not valid Stan.\n{message.strip()}"
-
-
-def check_model(model: Model) -> list[str]:
-    """Raise if the rule or its card is not valid Stan; return warnings about its speed."""
-    translate(model, "play")
-    if slow := translate(model, "fit")[1]:
-        own = [name for name in slow if re.search(rf"\b{name}\b", model.rule.read_text("utf-8"))]
-        return [
-            f"{model.rule} loses Stan's fast vectors ({', '.join(dict.fromkeys(own or slow))}), "
-            "so it will sample several times slower. The usual causes are fmin, fmax, max, .^, "
-            "a ternary, or a loop over single elements; write max(0, x) as (x + abs(x)) / 2."
-        ]
-    return []

@@ -1,5 +1,7 @@
 """Schedules for free play, from a described design or from a cohort's recorded trials."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 
@@ -7,8 +9,7 @@ from flexfit.config.task import Task
 from flexfit.models.play import Schedule
 
 
-def designed_schedule(task: Task) -> Schedule:
-    """One run of the design."""
+def designed_schedule(task: Task, runs: int = 1) -> Schedule:
     trial = np.arange(1, task.trials + 1)
     correct = (-1.0) ** np.searchsorted(sorted(task.reversals_after), trial)
     correct_wins = np.full(task.trials, task.win_probability)
@@ -17,11 +18,11 @@ def designed_schedule(task: Task) -> Schedule:
     target_wins = np.where(correct > 0, correct_wins, 1 - correct_wins)
     criterion = task.criterion
     return Schedule(
-        length=np.array([task.trials]),
-        answered=np.ones(task.trials, dtype=bool),
-        target_is_correct=correct,
-        target_win_chance=target_wins,
-        other_win_chance=1 - target_wins,
+        length=np.full(runs, task.trials),
+        answered=np.ones(runs * task.trials, dtype=bool),
+        target_is_correct=np.tile(correct, runs),
+        target_win_chance=np.tile(target_wins, runs),
+        other_win_chance=np.tile(1 - target_wins, runs),
         chance_target_is_a={"a": 1, "b": 0}.get(task.first_correct or "", 0.5),
         target_is_first_choice=task.first_correct == "first_choice",
         reversal_limit=criterion.max_reversals if criterion else 0,
@@ -30,31 +31,58 @@ def designed_schedule(task: Task) -> Schedule:
     )
 
 
-def recorded_schedule(trials: pd.DataFrame) -> tuple[Schedule, str]:
-    """Each series' own trials and misses, and a sentence on how feedback is obtained."""
+@dataclass(frozen=True)
+class FeedbackRates:
+    """How often a group won, which stands in for the feedback of options that were not chosen."""
+
+    overall: float
+    by_correctness: dict[bool, float]
+
+    @property
+    def options_are_opposed(self) -> bool:
+        # If one option always won, even choosers who know nothing would win half the time.
+        return self.overall >= 0.45
+
+    def describe(self) -> str:
+        if self.by_correctness:
+            source = "a win at the rate that the group met with a correct or an incorrect choice"
+        elif self.options_are_opposed:
+            source = "the opposite of the recorded feedback"
+        else:
+            source = "a win at the rate that this option paid in that run"
+        return (
+            "Simulations replayed each participant's own trials and misses. Where one chose as the "
+            "participant did, it got the recorded feedback. The other option's feedback was not "
+            f"recorded, and was taken as {source}."
+        )
+
+
+def feedback_rates(trials: pd.DataFrame) -> FeedbackRates:
     won = (trials["outcome"] + 1) / 2
-    was_correct = (trials["choice"] == trials["correct_option"])[trials["correct_option"].notna()]
+    return FeedbackRates(won.mean(), won.groupby(_was_correct(trials)).mean().to_dict())
+
+
+def _was_correct(trials: pd.DataFrame) -> pd.Series:
+    scored = trials.dropna(subset=["choice", "correct_option"])
+    return scored["choice"] == scored["correct_option"]
+
+
+def recorded_schedule(trials: pd.DataFrame, rates: FeedbackRates) -> Schedule:
+    """Each series' own trials and misses."""
+    won = (trials["outcome"] + 1) / 2
     other_wins = 1 - won
-    source = "the opposite of the recorded one"
-    if len(was_correct):
-        rates = won.groupby(was_correct).mean()
-        other_wins = (~was_correct).map(rates).reindex(trials.index).fillna(other_wins)
-        source = "a win at the rate that the group met for a correct or an incorrect option"
-    elif won.mean() < 0.45:
-        # If one option always won, choosers who know nothing would still win half the time.
-        rates = won.groupby([trials["series"], trials["choice"]]).mean()
+    if rates.by_correctness:
+        expected = (~_was_correct(trials)).map(rates.by_correctness).astype(float)
+        other_wins = expected.reindex(trials.index).fillna(other_wins)
+    elif not rates.options_are_opposed:
+        paid = won.groupby([trials["series"], trials["choice"]]).mean()
         others = pd.MultiIndex.from_arrays([trials["series"], 1 - trials["choice"]])
-        other_wins = pd.Series(rates.reindex(others).to_numpy(), trials.index).fillna(won.mean())
-        source = "a win at the rate that this option paid in that run"
+        other_wins = pd.Series(paid.reindex(others).to_numpy(), trials.index).fillna(rates.overall)
     chose_a = trials["choice"] == 1
-    schedule = Schedule(
+    return Schedule(
         length=trials.groupby("series").size().to_numpy(),
         answered=trials["choice"].notna().to_numpy(),
         target_is_correct=(2 * trials["correct_option"] - 1).fillna(0).to_numpy(),
         target_win_chance=won.where(chose_a, other_wins).fillna(0).to_numpy(),
         other_win_chance=other_wins.where(chose_a, won).fillna(0).to_numpy(),
-    )
-    return schedule, (
-        "Where a simulation chose as the participant did, it got the recorded feedback. "
-        f"The other option's feedback was not recorded, and was taken as {source}."
     )

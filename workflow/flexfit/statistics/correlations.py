@@ -1,7 +1,7 @@
 """Rank correlations between scales, behaviour and parameters, within each fitted group."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import combinations, product
 
@@ -10,6 +10,7 @@ import pandas as pd
 from scipy import stats
 
 from flexfit.behaviour import MEASURES
+from flexfit.cohort.cells import find_column
 from flexfit.cohort.cohort import Cohort
 from flexfit.config.statistics import Correlations
 from flexfit.statistics.factors import chosen_measures, condition_means, estimates_by_person
@@ -54,8 +55,12 @@ def correlate(
     headline: Mapping[str, str],
     labels: Mapping[str, str],
     config: Correlations,
+    fitted_covariates: Collection[str] = (),
 ) -> dict[str, pd.DataFrame]:
-    """Correlations with scales, and of parameters with behaviour and with each other."""
+    """Correlations with scales, and of parameters with behaviour and with each other.
+
+    Estimates were pulled toward a fitted covariate's slope, so they are not correlated with it.
+    """
     with_scales, with_parameters, plotted = [], [], []
     for where, people, variables in _samples(
         cohort, behaviour, participant_parameters, headline, labels, config
@@ -64,6 +69,8 @@ def correlate(
             name: cohort.numbers(name)[people] for name in {*config.scales, *config.control_for}
         }
         for scale, variable in product(config.scales, variables):
+            if variable.kind == "parameter" and find_column(fitted_covariates, scale):
+                continue
             others = [name for name in config.control_for if name != scale]
             for controls in [[], others] if others else [[]]:
                 held = np.array([numbers[name] for name in controls]).reshape(-1, len(people)).T

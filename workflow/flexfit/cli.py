@@ -1,0 +1,62 @@
+"""The `flexfit` command. Analyses themselves run through `snakemake`."""
+
+import argparse
+import shutil
+import sys
+from pathlib import Path
+
+from flexfit import __version__
+from flexfit.errors import FlexfitError
+from flexfit.locations import bundled
+
+SNAKEFILE = """\
+from flexfit.locations import bundled
+
+
+workflow.include(bundled("workflow/Snakefile"), overwrite_default_target=True)
+"""
+
+
+def init(folder: Path) -> None:
+    """Write a study folder with the example, ready for `snakemake --cores N`."""
+    sources = [
+        bundled("config/config.yaml"),
+        bundled("config/README.md"),
+        *bundled("data/example").iterdir(),
+        *bundled("profiles").glob("*/config.yaml"),
+    ]
+    copies = {folder / source.relative_to(bundled("")): source for source in sources}
+    if existing := [path for path in (*copies, folder / "Snakefile") if path.exists()]:
+        raise FlexfitError(f"{existing[0]} exists, and nothing was written. Choose a new folder.")
+    for target, source in copies.items():
+        target.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source, target)
+    (folder / "Snakefile").write_text(SNAKEFILE)
+    print(f"Run `snakemake --cores 2` in {folder}, then edit config/config.yaml for your cohort.")
+
+
+def simulate(design_file: Path) -> None:
+    """Write a simulated cohort beside the YAML file that describes it."""
+    from flexfit.config.section import read_yaml
+    from flexfit.config.simulation import Simulation
+    from flexfit.report.spreadsheets import write_table
+    from flexfit.simulation.cohorts import as_files, simulate_cohort
+
+    design = Simulation.parse(read_yaml(design_file), str(design_file))
+    for name, table in as_files(simulate_cohort(design)).items():
+        print(write_table(table, design_file.parent / f"simulated_{name}.csv"))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="flexfit", description=__doc__)
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(required=True)
+    for command, argument in ((init, "DIR"), (simulate, "DESIGN.yaml")):
+        subparser = commands.add_parser(command.__name__, help=command.__doc__)
+        subparser.add_argument("path", metavar=argument, type=Path)
+        subparser.set_defaults(command=command)
+    arguments = parser.parse_args()
+    try:
+        arguments.command(arguments.path)
+    except (FlexfitError, OSError) as error:
+        sys.exit(str(error))

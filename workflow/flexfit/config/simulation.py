@@ -1,0 +1,54 @@
+"""Populations to simulate: for `flexfit simulate`, and for planning a study."""
+
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+
+from flexfit.config.models import ModelChoice
+from flexfit.config.section import Section
+from flexfit.config.task import Task
+
+
+class Spread(Section):
+    """A parameter's distribution over people, on its natural scale."""
+
+    mean: float
+    """The population mean."""
+    sd: PositiveFloat
+    """The population SD."""
+    by_condition: dict[str, float] = {}
+    """The mean in conditions where it differs."""
+
+
+class Score(Section):
+    """A normally distributed covariate or scale."""
+
+    mean: float
+    sd: NonNegativeFloat
+    min: float | None = None
+    max: float | None = None
+    digits: int = 0
+    missing: float = Field(default=0, ge=0, le=1)
+    correlates: dict[str, float] = {}
+    """Correlations with parameters, on the probit scale."""
+
+
+class SimulatedGroup(Section):
+    labels: dict[str, str] = {}
+    size: PositiveInt
+    model: ModelChoice
+    parameters: dict[str, Spread]
+    scores: dict[str, Score] = {}
+    categories: dict[str, dict[str, PositiveFloat]] = {}
+    """For each column, the relative frequency of each level."""
+
+
+class Simulation(Section):
+    """A cohort to simulate."""
+
+    task: Task
+    groups: list[SimulatedGroup] = Field(min_length=1)
+    conditions: list[str] = []
+    condition_correlation: float = Field(default=0.7, ge=0, le=1)
+    """Between a person's levels of a parameter in two conditions."""
+    ratings: dict[str, Score] = {}
+    """A rating to simulate in each condition."""
+    seed: int = Field(default=1, ge=0)

@@ -1,0 +1,1 @@
+"""Differences between groups and conditions, and what may be claimed from them."""

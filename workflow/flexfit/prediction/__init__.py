@@ -1,0 +1,1 @@
+"""What a fitted model expects: one step ahead, playing freely, and trial by trial."""

@@ -1,0 +1,35 @@
+"""Walks through a fitted group in parts, so that memory does not grow with its size."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from flexfit.fitting.hierarchy import series_values
+from flexfit.fitting.posterior import Fit
+from flexfit.models.series import Series
+
+DRAWS = 500
+TRIALS_AT_ONCE = 6000
+
+
+@dataclass(frozen=True)
+class Part:
+    trials: pd.DataFrame
+    series: Series
+    values: NDArray  # posterior draws of each series' parameters
+
+
+def parts(fit: Fit, trials: pd.DataFrame) -> Iterator[Part]:
+    """`trials` are the group's tidy trials, from which the fit's series were made."""
+    model, series = fit.hierarchy.model, fit.hierarchy.series
+    effects = fit.effects(DRAWS)
+    ends = np.cumsum(np.bincount(series.participant, series.length)).astype(int)
+    part_of_person = ends // TRIALS_AT_ONCE
+    for part in np.unique(part_of_person):
+        chosen = np.flatnonzero(part_of_person == part)
+        rows = trials.iloc[ends[chosen[0] - 1] if chosen[0] else 0 : ends[chosen[-1]]]
+        some = series.of_participants(chosen)
+        yield Part(rows, some, series_values(model, some, effects[chosen]))

@@ -1,0 +1,279 @@
+"""The sentences that open the report. Each claims only what a table's own verdict allows."""
+
+from collections.abc import Iterable, Iterator
+
+import pandas as pd
+
+from flexfit.behaviour import MEASURES
+from flexfit.models.cards import Model
+from flexfit.study.loading import Study
+
+type Tables = dict[str, pd.DataFrame]
+
+MOST_NAMED = 8
+
+
+def listed(words: Iterable[str], last: str = "and") -> str:
+    items = list(dict.fromkeys(words))
+    if len(items) > MOST_NAMED:
+        items[MOST_NAMED - 1 :] = [f"{len(items) - MOST_NAMED + 1} more"]
+    return f" {last} ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def cautions(tables: Tables) -> list[str]:
+    """What failed a check. These also end the run's messages."""
+    found = []
+    if (fits := tables.get("variation_diagnostics", tables.get("diagnostics"))) is not None:
+        names = fits["model"] + " in " + fits["group"]
+        if "variation" in fits:
+            names += " (" + fits["variation"] + ")"
+        if len(failed := (names + ": " + fits["misses"])[~fits["converged"]]):
+            found.append(
+                f"{len(failed)} of {len(fits)} fits did not converge "
+                f"({'; '.join(failed[:MOST_NAMED])}). "
+                "Results built on them are marked, and no winner or effect is declared from them. "
+                "Raise sampling.max_rounds, or fix a parameter that the data do not identify."
+            )
+        if len(failed := names[fits["converged"] & ~fits["score_reliable"]]):
+            found.append(
+                f"The leave-one-out score is unreliable for {listed(failed)}, so no winner is "
+                "declared there. Raising sampling.max_refits may mend it."
+            )
+    if (tests := tables.get("calibration_tests")) is not None and not tests["uniform"].all():
+        found.append(f"Calibration failed for {listed(tests['model'][~tests['uniform']])}.")
+    return found
+
+
+def findings(study: Study, tables: Tables) -> list[str]:
+    sentences: list[str] = []
+    if study.analyses:
+        headline = study.models[tables["model_ranking"].query("best")["model"].iloc[0]]
+        sentences += _winners(study, tables)
+        sentences += _chance(study, tables)
+        if "contrasts" in tables:
+            sentences += _effects(study, tables, headline)
+            sentences += _qualifications(study, tables, headline)
+        sentences += _flags(tables, headline)
+    sentences += _confusions(study, tables)
+    sentences += _power(study, tables)
+    return sentences
+
+
+def _winners(study: Study, tables: Tables) -> Iterator[str]:
+    if len(study.models) < 2:
+        return
+    verdicts: dict[str, list[str]] = {}
+    for group, rows in tables["model_weights"].groupby("group", sort=False):
+        tied = rows[rows["tied"]].sort_values("elpd", ascending=False)["model"]
+        names = listed(study.models[name].label for name in tied)
+        if not rows["reliable"].all():
+            verdict = "no model is declared best, because a fit or its score failed a check"
+        elif rows["winner"].any():
+            verdict = f"{names} predicts left-out participants clearly best"
+        else:
+            verdict = f"the data cannot tell {names} apart"
+        verdicts.setdefault(verdict, []).append(str(group))
+    for verdict, groups in verdicts.items():
+        yield f"In {'this cohort' if groups == ['all'] else listed(groups)}, {verdict}."
+
+
+def _chance(study: Study, tables: Tables) -> Iterator[str]:
+    best = tables["model_weights"].query("best")[["group", "model"]]
+    tests = tables["predictive_tests"].merge(best).query("reliable")
+    if len(poor := tests["group"][~tests["above_chance"]]):
+        yield f"Even the best-scoring model is not clearly better than chance in {listed(poor)}."
+    if len(good := tests[tests["above_chance"]]):
+        span = " to ".join(sorted({f"{a:.0%}" for a in good["accuracy"].agg(["min", "max"])}))
+        where = (
+            ""
+            if len(best) == 1
+            else " in every group"
+            if len(good) == len(best)
+            else f" in {listed(good['group'])}"
+        )
+        yield (
+            f"The best-scoring model predicts left-out participants better than chance{where}. "
+            f"Its one-step-ahead draws match {span} of real choices."
+        )
+
+
+def _named(model: Model, parameter: str) -> str:
+    quantity = model.quantities[parameter]
+    return f"{quantity.meaning} ({quantity.symbol})"
+
+
+def _effects(study: Study, tables: Tables, headline: Model) -> Iterator[str]:
+    rows = tables["contrasts"][tables["contrasts"]["model"] == headline.name]
+    sound, ranking = rows[rows["converged"]], tables["model_ranking"]
+    why = ""
+    if len(study.models) > 1:
+        why = ", which has the highest score over the contrasted groups"
+        why += "" if ranking["reliable"].all() else " (though not every score is reliable)"
+    if sound.empty:
+        yield f"No difference is declared, because {headline.label}'s fits did not converge."
+        return
+    count = int(sound["credible"].sum())
+    family = rows["simultaneous_low"].count()
+    outcome = {0: "no difference holds", 1: "one difference holds"}.get(
+        count, f"{count} differences hold"
+    )
+    yield (
+        f"Under the {headline.title} model ({headline.label}){why}, {outcome} after allowing for "
+        f"all {family} comparisons{':' if count else '. That does not show that there is none.'}"
+    )
+    for _, row in sound[sound["credible"]].iterrows():
+        where = ""
+        if "condition" in row and row["kind"] in ("groups", "strata"):
+            where = (
+                " averaged over conditions"
+                if row["condition"] == "average"
+                else f" in {row['condition']}"
+            )
+        adjusted = f", adjusted for {listed(study.main.covariates)}" if row["adjusted"] else ""
+        yield (
+            f"\t{row['contrast']}{where}: {_named(headline, row['parameter'])} is "
+            f"{'higher' if row['mean'] > 0 else 'lower'} by {abs(row['mean']):.2g} (95% HDI of the "
+            f"difference {row['hdi_low']:.2g} to {row['hdi_high']:.2g}; effect size "
+            f"{row['effect_size']:.2f}{adjusted}).{_doubts(tables, row)}"
+        )
+    if len(sound) < len(rows):
+        yield (
+            f"Nothing is declared about {listed(rows['contrast'][~rows['converged']])}: a fit did "
+            "not converge."
+        )
+    strata = sound[sound["kind"] == "strata"]
+    if count and len(strata) and not strata["credible"].any():
+        yield (
+            "No contrast differs clearly between strata, so a difference found in one stratum and "
+            "not in another is no evidence that it is specific to the first."
+        )
+
+
+def _doubts(tables: Tables, row: pd.Series) -> str:
+    doubts, key = "", row[["model", "parameter"]]
+    if (recovery := tables.get("recovery_parameters")) is not None:
+        own = recovery[(recovery[key.index] == key).all(axis=1)]
+        doubts += "" if own["recovered"].all() else " This design recovers that parameter poorly."
+    if (priors := tables.get("prior_sensitivity")) is not None:
+        key = row[row.index.intersection(["contrast", "condition", "model", "parameter"])]
+        own = priors[(priors[key.index] == key).all(axis=1)]
+        doubts += " It is sensitive to the priors." if own["sensitive"].any() else ""
+    return doubts
+
+
+def _verdicts(contrasts: pd.DataFrame, model: str) -> pd.Series:
+    """1, -1 or 0 for each of the model's converged contrasts."""
+    rows = contrasts[(contrasts["model"] == model) & contrasts["converged"]]
+    keys = [key for key in ("contrast", "condition", "parameter") if key in rows]
+    return (rows["credible"] * rows["mean"].gt(0).map({True: 1, False: -1})).set_axis(
+        pd.MultiIndex.from_frame(rows[keys])
+    )
+
+
+def _disagree(first: pd.Series, second: pd.Series) -> bool:
+    """On a parameter that both have, or on whether a contrast shows anything at all."""
+    shared = first.index.intersection(second.index)
+    levels = [name for name in first.index.names if name != "parameter"]
+    anything = pd.concat(
+        [v.ne(0).groupby(levels).any() for v in (first, second)], axis=1, join="inner"
+    )
+    return bool((first[shared] != second[shared]).any() or (anything.nunique(axis=1) > 1).any())
+
+
+def _qualifications(study: Study, tables: Tables, headline: Model) -> Iterator[str]:
+    contrasts = tables["contrasts"]
+    own = _verdicts(contrasts, headline.name)
+    tied = tables["model_ranking"].query("tied and not best")["model"]
+    if rivals := [study.models[m].label for m in tied if _disagree(own, _verdicts(contrasts, m))]:
+        yield (
+            f"The data cannot tell {headline.label} from {listed(rivals, 'or')} over these groups, "
+            "and they disagree on which differences hold. Treat this as depending on the model."
+        )
+    if (tasks := tables.get("task_differences")) is not None:
+        for contrast, rows in tasks.groupby("contrast", sort=False):
+            features = (
+                f"{r.feature} {r.first:.3g} against {r.second:.3g}" for r in rows.itertuples()
+            )
+            yield (
+                f"The groups in {contrast} did different tasks ({listed(features)}), which alone "
+                "can move the parameters."
+            )
+    if not study.main.covariates.columns.empty:
+        between = contrasts[contrasts["kind"] != "conditions"]
+        if len(plain := between["contrast"][~between["adjusted"]]):
+            yield (
+                f"The covariates' ranges barely overlap in {listed(plain)}, so it is not adjusted "
+                "for them."
+            )
+    if (simulated := tables.get("simulated_differences")) is not None:
+        clear = simulated[
+            (simulated["model"] == headline.name)
+            & simulated["observed_is_clear"]
+            & simulated["converged"]
+        ]
+        if len(missed := clear[~clear["reproduced"]]):
+            names = (f"{MEASURES[r.measure].lower()} ({r.contrast})" for r in missed.itertuples())
+            yield (
+                f"Playing freely, {headline.label} does not reproduce the observed gap in "
+                f"{listed(names, 'or')}."
+            )
+
+
+def _flags(tables: Tables, headline: Model) -> Iterator[str]:
+    if (flags := tables.get("parameter_flags")) is not None:
+        own = flags[flags["model"] == headline.name]
+        wording = {
+            "prior dominates": "the prior, more than the data, sets",
+            "piled up at a bound": "estimates pile up at a bound of",
+        }
+        for (flag, name), rows in own.groupby(["flag", "parameter"], sort=False):
+            if not (parameter := headline.parameters[str(name)]).nuisance:
+                yield (
+                    f"In {listed(rows['group'])}, {wording[str(flag)]} {headline.label}'s "
+                    f"{parameter.symbol}."
+                )
+    if (guessers := tables.get("participants_at_chance")) is not None:
+        yield (
+            f"No model predicts {len(guessers)} of the {tables['groups']['n'].sum()} participants "
+            "better than a coin. They are kept, and their estimates mostly reflect their group."
+        )
+    if (recovery := tables.get("recovery_parameters")) is not None:
+        poor = recovery[~recovery["recovered"] & (recovery["model"] == headline.name)]
+        if len(poor):
+            names = (
+                f"{headline.quantities[r.parameter].symbol} (r = {r.correlation:.2f})"
+                for r in poor.itertuples()
+            )
+            yield (
+                f"This design cannot recover individual values of {headline.label}'s "
+                f"{listed(names, 'or')} well."
+            )
+
+
+def _confusions(study: Study, tables: Tables) -> Iterator[str]:
+    if (table := tables.get("recovery_models")) is not None and len(study.models) > 1:
+        pairs = [
+            f"{study.models[r.fitted].label} wins {r.wins} of {r.replicates} groups simulated from "
+            f"{study.models[r.model].label}"
+            for r in table[table["confused"]].itertuples()
+        ]
+        if pairs:
+            yield f"This design cannot reliably tell some models apart: {listed(pairs)}."
+        else:
+            yield "In simulation, no model won a fifth or more of another model's replicates."
+
+
+def _power(study: Study, tables: Tables) -> Iterator[str]:
+    if (table := tables.get("power")) is None or not (settings := study.config.power):
+        return
+    model = study.models[settings.model]
+    claims = table[table["effect"] & (table["test"] == "report's claim")]
+    for name, size in settings.effect.items():
+        chances = (
+            f"{r.rate:.0%} with {r.n_other} and {r.n_reference} people and {r.trials} trials"
+            for r in claims[claims["parameter"] == name].itertuples()
+        )
+        yield (
+            f"A difference of {size:g} in {_named(model, name)} would be reported with a chance of "
+            f"{'; '.join(chances)}."
+        )

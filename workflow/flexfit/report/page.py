@@ -1,0 +1,161 @@
+"""Renders the report: one HTML file with its figures inside."""
+
+import base64
+import os
+import platform
+import re
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import yaml
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from flexfit.files import digest, slugs
+from flexfit.report.findings import listed
+from flexfit.study.loading import Study
+
+LIBRARIES = ("flexfit", "snakemake", "cmdstanpy", "arviz", "numpy", "scipy", "pandas")
+OPEN_ROWS, MOST_ROWS = 30, 600
+HEADINGS = {
+    "hdi": "HDI",
+    "sd": "SD",
+    "se": "SE",
+    "ess": "ESS",
+    "rhat": "R-hat",
+    "bma": "BMA",
+    "cpu": "CPU",
+    "ci": "CI",
+}
+
+
+@dataclass(frozen=True)
+class Page:
+    html: str
+    config: str  # in full, with every default
+
+
+def render_report(
+    study: Study,
+    tables: dict[str, pd.DataFrame],
+    pictures: dict[str, Path],
+    findings: list[str],
+    cautions: list[str],
+    inputs: list[Path],
+) -> Page:
+    pages = Environment(
+        loader=PackageLoader("flexfit.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    parts: Any = pages.get_template("parts.html").module
+
+    def figure(name: str, caption: str) -> Markup:
+        if name not in pictures:
+            return Markup()
+        # As pixels, since a vector image would hold each plotted person's exact value.
+        return parts.figure(name, base64.b64encode(pictures[name].read_bytes()).decode(), caption)
+
+    def table(frame: pd.DataFrame, caption: str) -> Markup:
+        if frame.empty:
+            return Markup()
+        shown = frame.head(MOST_ROWS)
+        numeric = [pd.api.types.is_numeric_dtype(dtype) for dtype in shown.dtypes]
+        columns = [[_cell(str(name), value) for value in values] for name, values in shown.items()]
+        doubtful = ~shown[shown.columns.intersection(["converged", "reliable"])].astype(bool).all(
+            axis=1
+        )
+        rows = zip(zip(*columns, strict=True), doubtful, strict=True)
+        headings = map(_heading, shown.columns)
+        return parts.table(
+            caption, list(headings), numeric, rows, len(frame), len(shown), len(frame) > OPEN_ROWS
+        )
+
+    pages.globals |= {
+        "figure": figure,
+        "table": table,
+        "listed": listed,
+        "slug": slugs(study.models),
+    }
+    settings = study.config.model_dump(mode="json", by_alias=True, exclude_unset=True)
+    for section in ("data", "card_sorting"):
+        # An ID beside its reason for exclusion is clinical information.
+        if excluded := (settings.get(section) or {}).get("exclude"):
+            settings[section]["exclude"] = f"{len(excluded)} listed in tables/exclusions.csv"
+    context = {
+        "config": study.config,
+        "models": study.models,
+        "analysis": study.main if study.analyses else None,
+        "tables": tables,
+    }
+    body = pages.get_template("body.html").render(
+        **context,
+        findings=findings,
+        cautions=cautions,
+        settings=yaml.safe_dump(
+            settings, sort_keys=False, allow_unicode=True, default_flow_style=None
+        ),
+        versions=_versions(study),
+        data_digest=digest(*sorted(digest(path.read_bytes()) for path in inputs)),
+    )
+    contents = re.findall(r'<section id="([\w-]+)">\s*<h2>(.*?)</h2>', body)
+    html = pages.get_template("report.html").render(
+        body=Markup(body), contents=[(a, Markup(t)) for a, t in contents]
+    )
+    return Page(html, _effective_config(study))
+
+
+def _effective_config(study: Study) -> str:
+    """A config that repeats this run, with the defaults written out."""
+    config = study.config
+    full = config.model_dump(mode="json", by_alias=True)
+    if config.card_sorting:
+        full = {
+            key: full[key] for key in ("results", "seed", "simulated", "groups", "card_sorting")
+        }
+    else:
+        # In these, a key that is left out keeps the model's own value and not the default.
+        given = config.model_dump(mode="json", include={"models", "variations"}, exclude_unset=True)
+        full |= {"models": list(study.models)} | given
+    return yaml.safe_dump(full, sort_keys=False, allow_unicode=True, default_flow_style=None)
+
+
+def _versions(study: Study) -> dict[str, str]:
+    found = {name: version(name) for name in LIBRARIES} | {"Python": platform.python_version()}
+    makefile = Path(os.environ.get("CMDSTAN", "")) / "makefile"
+    if study.models and makefile.exists():
+        found["CmdStan"] = "".join(
+            re.findall(r"^CMDSTAN_VERSION := (\S+)", makefile.read_text(), re.M)
+        )
+    return found
+
+
+def _heading(column: object) -> str:
+    return " ".join(HEADINGS.get(word, word) for word in str(column).split("_"))
+
+
+def _cell(column: str, value: object) -> str:
+    if isinstance(value, bool | np.bool_):
+        return "yes" if value else "no"
+    if not isinstance(value, float):
+        return "" if value is None else str(value)
+    if np.isnan(value):
+        return ""
+    if column == "p_positive":
+        return ">0.999" if value > 0.999 else "<0.001" if value < 0.001 else f"{value:.3f}"
+    if column == "p" or column.startswith("p_"):
+        return "<0.001" if value < 0.001 else f"{value:.3f}"
+    if "rhat" in column or abs(value) < 0.1:
+        return f"{value:.3f}".replace("-0.000", "0.000").replace("-", "−")
+    digits = (
+        1
+        if column.startswith("elpd") and abs(value) >= 10
+        else max(0, 2 - int(np.floor(np.log10(min(abs(value), 1e3)))))
+    )
+    return f"{value:.{digits}f}".replace("-", "−")

@@ -1,0 +1,1 @@
+"""A study: the config and cohort together, and the tables that its fits give."""

@@ -1,0 +1,124 @@
+"""One analysis: a cohort divided into groups, with the models to fit to each."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import pandas as pd
+
+from flexfit.behaviour.measures import behaviour_tables
+from flexfit.cohort.cohort import Cohort
+from flexfit.config.data import Groups
+from flexfit.config.models import Covariate
+from flexfit.errors import FlexfitError
+from flexfit.fitting.hierarchy import Hierarchy
+from flexfit.models.cards import Model
+from flexfit.models.series import Series
+
+FEWEST_IN_GROUP = 3
+MOST_IN_GROUP = 20_000
+MOST_CONDITIONS = 12
+
+
+@dataclass(frozen=True)
+class Analysis:
+    cohort: Cohort
+    groups: Groups
+    models: dict[str, Model]
+    covariates: pd.DataFrame  # standardised, by participant
+
+    @cached_property
+    def sizes(self) -> pd.Series:
+        """People by group, with the contrasted levels in the config's order within each stratum."""
+        counts = self.cohort.participants["group"].value_counts()
+        return counts[self.layout["group"]]
+
+    @cached_property
+    def layout(self) -> pd.DataFrame:
+        """Each group's `level` of the first contrasted column, and its `stratum`."""
+        cells = self.cohort.groups
+        if cells.columns.empty:
+            return pd.DataFrame({"group": cells.index, "stratum": "", "level": cells.index})
+        factor, levels = next(iter(self.groups.contrast.items()), (cells.columns[0], []))
+        table = pd.DataFrame(
+            {
+                "group": cells.index,
+                "stratum": ["/".join(row) for row in cells.drop(columns=factor).to_numpy()],
+                "level": cells[factor].to_numpy(),
+            }
+        )
+        rank = pd.Index(dict.fromkeys([*levels, *table["level"]])).get_indexer(table["level"])
+        return table.assign(rank=rank).sort_values(["stratum", "rank"]).drop(columns="rank")
+
+    @cached_property
+    def _trials_by_group(self) -> dict[str, pd.DataFrame]:
+        return {
+            str(g): rows.reset_index(drop=True) for g, rows in self.cohort.trials.groupby("group")
+        }
+
+    def trials(self, group: str) -> pd.DataFrame:
+        return self._trials_by_group[group]
+
+    def hierarchy(self, group: str, model: str) -> Hierarchy:
+        series = Series.from_trials(self.trials(group), list(self.cohort.conditions.index))
+        covariates = self.covariates.loc[series.participants]
+        return Hierarchy(self.models[model], series, covariates.to_numpy(float), tuple(covariates))
+
+    def tidy(self, tables: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
+        """Without empty tables, and without the condition column where there are no conditions."""
+        spare = ["condition"] if self.cohort.conditions.empty else []
+        return {
+            name: table.drop(columns=spare, errors="ignore").reset_index(drop=True)
+            for name, table in tables.items()
+            if len(table)
+        }
+
+    def observed_tables(self) -> dict[str, pd.DataFrame]:
+        """What needs no fit. These are the tables of the `check` target."""
+        behaviour = self.tidy(behaviour_tables(self.cohort.trials))
+        return behaviour | {"exclusions": self.cohort.exclusions}
+
+    def problems(self) -> list[str]:
+        sizes = self.sizes
+        found = [
+            f"Group {group!r} has {size:,} participant(s); a hierarchical fit takes "
+            f"{FEWEST_IN_GROUP} to {MOST_IN_GROUP:,}. Change groups.by, or exclude people."
+            for group, size in sizes[~sizes.between(FEWEST_IN_GROUP, MOST_IN_GROUP)].items()
+        ]
+        if (count := len(self.cohort.conditions)) > MOST_CONDITIONS:
+            found.append(
+                f"There are {count} conditions, and the limit is {MOST_CONDITIONS}. If parameters "
+                "need not differ between them, name the column in data.columns.run."
+            )
+        return found
+
+
+def standardise(cohort: Cohort, covariates: list[Covariate]) -> pd.DataFrame:
+    """Covariates on one scale for all groups. A missing value becomes its own group's mean."""
+    columns = {}
+    for covariate in covariates:
+        values = cohort.numbers(covariate.column)
+        group_means = values.groupby(cohort.participants["group"]).transform("mean")
+        if group_means.isna().any():
+            group = cohort.participants["group"][group_means.isna()].iloc[0]
+            raise FlexfitError(
+                f"covariates: nobody in {group!r} has {covariate.column}. Remove it."
+            )
+        if values.nunique() < 2:
+            raise FlexfitError(f"covariates: {covariate.column} does not vary. Remove it.")
+        centre = values.mean() if covariate.centre is None else covariate.centre
+        scale = covariate.scale or values.std()
+        columns[covariate.column] = (values.fillna(group_means) - centre) / scale
+    return pd.DataFrame(columns, cohort.participants.index)
+
+
+def covariate_gaps(analysis: Analysis) -> pd.DataFrame:
+    """Who lacks a covariate."""
+    people = analysis.cohort.participants["group"]
+    return pd.DataFrame(
+        [
+            (participant, group, column, "set to the group's mean")
+            for column in analysis.covariates
+            for participant, group in people[analysis.cohort.numbers(str(column)).isna()].items()
+        ],
+        columns=["participant", "group", "covariate", "rule"],
+    )

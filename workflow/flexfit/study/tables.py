@@ -1,0 +1,142 @@
+"""Gathers every table of a reversal-learning study."""
+
+import pandas as pd
+
+from flexfit.behaviour.curves import curve_axes, observed_curves
+from flexfit.behaviour.measures import behaviour_tables
+from flexfit.config.study import MAIN, Config
+from flexfit.contrasts.behaviour import simulated_differences, task_differences
+from flexfit.prediction.assessment import Assessment
+from flexfit.scoring.weights import at_chance, chance_comparison, selection_tables
+from flexfit.simulation.tasks import feedback_rates
+from flexfit.statistics.chance import chance_tests
+from flexfit.statistics.correlations import correlate
+from flexfit.statistics.mixed_models import fit_mixed_models
+from flexfit.statistics.replication import replication_tests
+from flexfit.statistics.sample import describe_sample
+from flexfit.study.analysis import Analysis
+from flexfit.study.inference import Cell, Inference
+
+type Tables = dict[str, pd.DataFrame]
+
+
+def study_tables(
+    config: Config, inferences: dict[str, Inference], assessments: dict[Cell, Assessment]
+) -> Tables:
+    main = inferences[MAIN]
+    analysis, trials = main.analysis, main.analysis.cohort.trials
+    tables = main.tables(config.seed) | {"participant_scores": main.scores}
+    for name in dict.fromkeys(name for found in assessments.values() for name in found.tables):
+        each = {cell: a.tables[name] for cell, a in assessments.items() if name in a.tables}
+        tables[name] = main.stack(each)
+    accuracy = tables["predictive_accuracy"].groupby(["group", "model"])["accuracy"].mean()
+    tables["predictive_tests"] = chance_comparison(main.scores).join(
+        accuracy, on=["group", "model"]
+    )
+    tables["participants_at_chance"] = at_chance(main.scores)
+    tables["groups"] = analysis.layout.assign(
+        n=analysis.sizes.to_numpy(),
+        feedback=[feedback_rates(analysis.trials(g)).describe() for g in analysis.sizes.index],
+    )
+    curves = pd.concat(
+        observed_curves(analysis.trials(g)).assign(group=g) for g in analysis.sizes.index
+    )
+    tables["observed_curves"] = curves[curves["axis"].isin(curve_axes(trials))]
+    adaptive = bool(config.task and config.task.criterion)
+    tables["task_differences"] = task_differences(trials, main.comparisons, adaptive)
+    tables["simulated_differences"] = _simulated_differences(main, assessments)
+    if not analysis.covariates.columns.empty:
+        tables["unadjusted_contrasts"] = main.contrasts(adjust=False)
+    if config.model_selection and len(analysis.models) > 1:
+        tables |= selection_tables(main.scores)
+
+    tables = analysis.tidy(tables) | analysis.observed_tables()
+    tables |= _statistics(config, analysis, tables)
+    if config.variations:
+        tables |= _variations(config, inferences)
+    return tables
+
+
+def _simulated_differences(main: Inference, assessments: dict[Cell, Assessment]) -> pd.DataFrame:
+    behaviour = behaviour_tables(main.analysis.cohort.trials)["behaviour"]
+    tables = []
+    for model in main.analysis.models:
+        draws = {group: a.simulated for (group, m), a in assessments.items() if m == model}
+        converged = all(main.fits[group, model].converged for group in draws)
+        table = simulated_differences(behaviour, draws, main.comparisons)
+        tables.append(table.assign(model=model, converged=converged))
+    return pd.concat(tables)
+
+
+def _statistics(config: Config, analysis: Analysis, tables: Tables) -> Tables:
+    cohort, groups, models = analysis.cohort, analysis.groups, analysis.models
+    behaviour, phases = tables["behaviour"], tables.get("phase_accuracy")
+    estimates = tables["participant_parameters"]
+    if (rates := tables.get("participant_learning_rates")) is not None:
+        # Where the rate is a parameter, its mean over trials would be the same variable twice.
+        varying = [
+            name
+            for name, model in models.items()
+            if model.regressors.at_feedback.get("learning_rate") not in model.parameters
+        ]
+        rates = rates[rates["model"].isin(varying)].assign(parameter="mean_learning_rate")
+        estimates = pd.concat([estimates, rates], ignore_index=True)
+
+    found = chance_tests(behaviour, phases)
+    if config.sample:
+        found |= describe_sample(cohort, groups, behaviour, config.sample)
+    if config.mixed_models:
+        found |= fit_mixed_models(cohort, groups, behaviour, phases, config.mixed_models)
+    if config.replication_tests:
+        pairs = {
+            name: model.feedback_pair
+            for name, model in models.items()
+            if model.feedback_pair and set(model.feedback_pair) <= set(model.free)
+        }
+        found |= replication_tests(cohort, groups, estimates, pairs, config.replication_tests)
+    if settings := config.correlations:
+        quantities = {name: q for model in models.values() for name, q in model.quantities.items()}
+        nuisance = {name for name, q in quantities.items() if q.nuisance} - set(settings.parameters)
+        best = tables["model_weights"].query("best").set_index("group")["model"].to_dict()
+        labels = {name: q.symbol for name, q in quantities.items()}
+        labels["mean_learning_rate"] = "Mean learning rate"
+        estimates = estimates[~estimates["parameter"].isin(nuisance)]
+        slopes = list(analysis.covariates)
+        found |= correlate(cohort, behaviour, estimates, best, labels, settings, slopes)
+    return found
+
+
+def _variations(config: Config, inferences: dict[str, Inference]) -> Tables:
+    """The main analysis and its variations, stacked under a `variation` column."""
+    stacks: dict[str, list[pd.DataFrame]] = {}
+    for name, inference in inferences.items():
+        analysis = inference.analysis
+        tables = inference.tables(config.seed) | {
+            "groups": analysis.sizes.reset_index(name="n"),
+            "exclusions": analysis.cohort.exclusions,
+        }
+        tables = analysis.tidy(tables)
+        if settings := config.mixed_models:
+            # Whatever a variation adjusts the fits for, it adjusts the behaviour for as well.
+            added = [] if name == MAIN else list(analysis.covariates)
+            confounds = list(dict.fromkeys([*settings.confounds, *added]))
+            behaviour = analysis.observed_tables()
+            mixed = fit_mixed_models(
+                analysis.cohort,
+                analysis.groups,
+                behaviour["behaviour"],
+                behaviour.get("phase_accuracy"),
+                settings.model_copy(
+                    update={
+                        "confounds": confounds,
+                        "measure_files": [],
+                        "order": None,
+                        "order_file": None,
+                    }
+                ),
+            )
+            tables |= {key: mixed[key] for key in ("mixed_model_tests",) if key in mixed}
+        for key, table in tables.items():
+            labelled = table.assign(variation=name)[["variation", *table.columns]]
+            stacks.setdefault(f"variation_{key}", []).append(labelled)
+    return {key: pd.concat(parts, ignore_index=True) for key, parts in stacks.items()}

@@ -1,0 +1,1 @@
+"""Checks by simulation: recovery, calibration, the priors' part, and power."""

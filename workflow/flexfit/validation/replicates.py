@@ -1,0 +1,119 @@
+"""What all experiments share: simulate a group, fit it, and keep summaries that resume."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.stats import beta
+
+from flexfit.config.task import Task
+from flexfit.files import fetch, keep
+from flexfit.fitting.hierarchy import Hierarchy, Population, series_values
+from flexfit.fitting.posterior import Fit
+from flexfit.fitting.sampler import cpu_seconds
+from flexfit.models.cards import Model
+from flexfit.models.series import Series
+from flexfit.simulation.free_play import as_trials, play_like
+from flexfit.simulation.tasks import feedback_rates
+
+type Tables = dict[str, pd.DataFrame]
+
+
+@dataclass(frozen=True)
+class Template:
+    """The people and runs that a simulated group copies, and the task that they play."""
+
+    trials: pd.DataFrame
+    task: Task | None
+
+    @classmethod
+    def planned(cls, task: Task, people: int) -> "Template":
+        runs = pd.DataFrame({"participant": [f"{i:05}" for i in range(people)]})
+        blank = {"choice": np.nan, "outcome": np.nan, "correct_option": np.nan}
+        runs = runs.assign(group="", condition="", run="", series=runs.index, position=0, **blank)
+        return cls(runs, task)
+
+    def resized(self, people: int) -> "Template":
+        """The same design for another number of people, taking the real ones in turn."""
+        own = [rows for _, rows in self.trials.groupby("participant")]
+        trials = pd.concat(
+            [own[i % len(own)].assign(participant=f"{i:05}") for i in range(people)],
+            ignore_index=True,
+        )
+        return Template(trials.assign(series=(trials["position"] == 0).cumsum() - 1), self.task)
+
+    def hierarchy(self, model: Model, conditions: list[str] | None = None) -> Hierarchy:
+        series = Series.from_trials(self.trials, conditions)
+        return Hierarchy(model, series, np.zeros((len(series.participants), 0)))
+
+    def simulate(self, like: Hierarchy, effects: NDArray, rng: np.random.Generator) -> Series:
+        """Choices of people with these effects, as (participant, effect)."""
+        values = series_values(like.model, like.series, effects[:, None])
+        rates = feedback_rates(self.trials)
+        trials = as_trials(*play_like(like.model, self.trials, values, self.task, rates, rng))
+        return Series.from_trials(trials, like.series.conditions)
+
+
+def draw_people(population: Population, covariates: NDArray, rng: np.random.Generator) -> NDArray:
+    """Effects as (..., participant, effect), for any leading draws of the population."""
+    means = population.means(covariates)
+    return means + rng.standard_normal(means.shape) @ population.factor.swapaxes(-1, -2)
+
+
+def draw_prior(hierarchy: Hierarchy, count: int, rng: np.random.Generator) -> Population:
+    location, scale = hierarchy.normal_priors
+    normal = rng.normal(location, scale, (count, len(scale)))
+    shapes = np.tile(hierarchy.partial_shapes, (count, 1))
+    return hierarchy.unpack(np.hstack([normal, np.arctanh(2 * rng.beta(shapes, shapes) - 1)]))
+
+
+def fit_record(fit: Fit) -> pd.DataFrame:
+    attrs = fit.tree.attrs
+    record = {name: attrs[name] for name in ("rounds", "misses", "sampler_seconds")}
+    return pd.DataFrame([record]).assign(fitted=fit.hierarchy.model.name, converged=fit.converged)
+
+
+def run_replicates(
+    replicate: Callable[[np.random.Generator], Tables],
+    numbers: range,
+    seed: list[int],
+    folder: Path,
+) -> Tables:
+    """The replicates' tables, stacked. Each is kept as it finishes and never run twice."""
+    for number in numbers:
+        if not (path := folder / f"{number}.pickle").exists():
+            started = cpu_seconds()
+            tables = replicate(np.random.default_rng([*seed, number]))
+            spent = cpu_seconds() - started
+            tables["fits"] = tables["fits"].assign(cpu_seconds=spent / len(tables["fits"]))
+            keep({name: table.assign(replicate=number) for name, table in tables.items()}, path)
+    return stack([fetch(folder / f"{number}.pickle") for number in numbers])
+
+
+def stack(parts: list[Tables]) -> Tables:
+    return {name: pd.concat([part[name] for part in parts], ignore_index=True) for name in parts[0]}
+
+
+def count_fits(fits: pd.DataFrame, by: list[str]) -> pd.DataFrame:
+    """How many fits there were, how many missed the standard, and where the time went."""
+    return (
+        fits.assign(unconverged=~fits["converged"])
+        .groupby(by, sort=False, as_index=False)
+        .agg(
+            fits=("converged", "size"),
+            unconverged=("unconverged", "sum"),
+            cpu_seconds=("cpu_seconds", "sum"),
+            sampler_seconds=("sampler_seconds", "sum"),
+        )
+    )
+
+
+def with_interval(table: pd.DataFrame, count: str, total: str, share: str) -> pd.DataFrame:
+    """Adds a share and its exact 95% interval, which is the Monte Carlo uncertainty."""
+    hits, n = table[count], table[total]
+    low = np.nan_to_num(beta.ppf(0.025, hits, n - hits + 1), nan=0)
+    high = np.nan_to_num(beta.ppf(0.975, hits + 1, n - hits), nan=1)
+    return table.assign(**{share: hits / n, f"{share}_low": low, f"{share}_high": high})
