@@ -19,5 +19,6 @@ data:
 groups:
   by: [diagnosis, age_group]  # one fit for each combination
   contrast: {diagnosis: [ASD, TD]}  # first minus second, within each age group
+  order: {age_group: [children, adolescents]}  # optional
 
 models: [rw, cu, rp, ewa]

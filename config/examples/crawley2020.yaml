@@ -22,6 +22,7 @@ task:
 groups:
   by: [diagnosis, age_group]
   contrast: {diagnosis: [ASD, TD]}
+  order: {age_group: [children, adolescents, adults]}
 
 models: [rw, cu, rp, ewa]
 

@@ -27,6 +27,8 @@ models:
     base: cu
     parameters: *no_bias
 
+sampling: {draws: 500}  # the HGF is slow, and chains are extended where that is too few
+
 model_selection: true
 regressors: true
 replication_tests: true

@@ -5,18 +5,19 @@ vector[n_lanes] m3 = rep_vector(1, n_lanes);
 vector[n_lanes] s2 = rep_vector(0.001, n_lanes);
 vector[n_lanes] s3 = rep_vector(0.001, n_lanes);
 vector[n_lanes] theta = exp(log_theta);
+// The step variance v = exp(m3 + omega) can overflow, so its inverse is used:
+// w = v / (s2 + v), and the predicted precision 1 / (s2 + v) is w / v.
 vector[n_lanes] minus_omega = -omega;
+vector[n_lanes] inverse_v = exp(minus_omega - m3);
 
 for (t in trials) {
-  // The belief that A wins, kept within [0.001, 0.999].
+  // The belief that A wins: sigmoid(m2), kept within [0.001, 0.999].
   vector[n_lanes] p = inv(1 + exp(-clamp(m2, logit(0.999))));
   vector[n_lanes] preference = fma(2, p, -1);
   #include choose.stan
   vector[n_lanes] error = fma(-answered[t], p, 0.5 * (answered[t] + evidence_for_a[t]));
 
-  // Level 2. The step variance v = exp(m3 + omega) can overflow, so its inverse is used:
-  // w = v / (s2 + v), and the predicted precision 1 / (s2 + v) is w / v.
-  vector[n_lanes] inverse_v = exp(minus_omega - m3);
+  // Level 2.
   vector[n_lanes] w = inv(s2 .* inverse_v + 1);
   vector[n_lanes] precision = w .* inverse_v;
   vector[n_lanes] new_s2 = inv(p .* (1 - p) + precision);

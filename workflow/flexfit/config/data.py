@@ -165,19 +165,22 @@ class Groups(Section):
     contrast: dict[str, Annotated[list[Text], Field(min_length=2)]] = {}
     """Levels to contrast, first minus second, within each combination of the other columns.
     Three or more levels give all pairs, earlier minus later."""
+    order: dict[str, list[Text]] = {}
+    """The order of another column's levels in tables and figures. The default is alphabetical."""
 
     @model_validator(mode="after")
     def _contrasts_of_groups(self) -> Self:
         if len({column.casefold() for column in self.by}) < len(self.by):
             raise ValueError("`by` lists a column twice.")
         _check_levels("contrast", self.contrast, self.by)
+        _check_levels("order", self.order, self.by)
         return self
 
 
 def _check_levels(key: str, levels: dict[str, list[str]], columns: list[str]) -> None:
     for column, listed in levels.items():
         if column not in columns:
-            home = "by" if key == "contrast" else "columns.condition"
+            home = "columns.condition" if key == "condition_levels" else "by"
             raise ValueError(f"`{key}` names {column!r}, which is not in `{home}` {columns}.")
         if len(set(listed)) < len(listed):
             raise ValueError(f"`{key}` lists a level of {column!r} twice.")

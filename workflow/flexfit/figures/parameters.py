@@ -36,7 +36,7 @@ def estimates(model: Model, groups: pd.DataFrame, people: pd.DataFrame, layout: 
                     axes, x, rows, color="black", mfc=colour, ms=4.5, marker=marker, label=label
                 )
         axes.set(
-            title=caption(quantity.meaning.capitalize()),
+            title=caption(quantity.meaning[:1].upper() + quantity.meaning[1:]),
             ylabel=f"{quantity.symbol} ({model.label})",
         )
         name_ticks(axes, [caption(place) for place in places])

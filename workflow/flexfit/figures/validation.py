@@ -59,7 +59,7 @@ def rank_histograms(ranks: pd.DataFrame) -> Figure:
     cells = list(ranks.groupby("quantity", sort=False)["rank"])
     figure, grid = panels(len(cells), columns=4, height=1.3, share_y=True)
     for axes, (quantity, rank) in zip(grid, cells, strict=True):
-        axes.hist(rank, BINS, (0, DRAWS + 1), color=PALETTE[5])
+        axes.hist(rank, BINS, range=(0, DRAWS + 1), color=PALETTE[5])
         axes.axhspan(*stats.binom.interval(0.99, len(rank), 1 / BINS), color=GREY, alpha=0.2, lw=0)
         axes.set_title(caption(str(quantity), 26), fontsize=8)
     figure.supxlabel("Rank of the truth among the posterior draws", fontsize=8)

@@ -37,6 +37,7 @@ class Settings:
     warmup: int
     guided: bool = True  # by the pilot's likelihoods; otherwise plainly non-centred
     adapts_metric: bool = False
+    max_treedepth: int = 10
 
 
 class Chain:
@@ -49,7 +50,7 @@ class Chain:
         rng: np.random.Generator,
     ) -> None:
         self._program, self._data_file, self._rng = program, data_file, rng
-        self._shape = pilot.variance.shape
+        self._shape, self._max_treedepth = pilot.variance.shape, settings.max_treedepth
         # Starts are twice as wide as the pilot's posterior for the population.
         self._state: dict[str, Any] = {
             "inits": {
@@ -77,6 +78,7 @@ class Chain:
                 seed=int(self._rng.integers(2**31)),
                 iter_sampling=count,
                 sig_figs=6,
+                max_treedepth=self._max_treedepth,
                 output_dir=scratch,
                 show_progress=False,
                 **self._state,

@@ -108,12 +108,16 @@ class Hierarchy:
             factor[..., effect, effect] = unexplained
         return Population(vector[..., :size], slope.repeat(self.n_conditions, axis=-2), factor)
 
+    def condition_log_likelihood(self, effects: NDArray) -> NDArray:
+        """As (participant, condition, draw), for effects as (participant, draw, effect)."""
+        series = self.series
+        by_series = log_likelihood(self.model, series, series_values(self.model, series, effects))
+        total = np.zeros((len(effects), self.n_conditions, effects.shape[1]))
+        np.add.at(total, (series.participant, series.condition), by_series)
+        return np.nan_to_num(total, nan=-1e30, neginf=-1e30)
+
     def log_likelihood(self, effects: NDArray) -> NDArray:
-        """Of each participant's choices, for effects as (participant, draw, effect)."""
-        values = series_values(self.model, self.series, effects)
-        by_series = log_likelihood(self.model, self.series, values)
-        firsts = np.flatnonzero(np.diff(self.series.participant, prepend=-1))
-        return np.nan_to_num(np.add.reduceat(by_series, firsts), nan=-1e300, neginf=-1e300)
+        return self.condition_log_likelihood(effects).sum(axis=1)
 
     def of_participants(self, chosen: NDArray) -> "Hierarchy":
         series = self.series.of_participants(chosen)

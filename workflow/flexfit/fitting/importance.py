@@ -23,6 +23,13 @@ class Moments:
         centred = draws - mean[:, None]
         return cls(mean, (centred.swapaxes(1, 2) * weights[:, None, :]) @ centred)
 
+    def expected_terms(self) -> NDArray:
+        """The expectation of `quadratic_terms`."""
+        terms = quadratic_terms(self.mean[:, None])[..., 0]
+        row, column = np.tril_indices(self.mean.shape[1])
+        terms[:, -len(row) :] += self.covariance[:, row, column]
+        return terms
+
 
 @dataclass(frozen=True)
 class GaussianLikelihood:
@@ -36,10 +43,17 @@ class GaussianLikelihood:
         cls, posterior: Moments, prior_mean: NDArray, prior_precision: NDArray, trust: float
     ) -> "GaussianLikelihood":
         """What turns the prior into the posterior's mean and `trust` of its extra precision."""
-        values, vectors = np.linalg.eigh(np.linalg.inv(posterior.covariance) - prior_precision)
-        precision = trust * (vectors * values.clip(0)[:, None, :]) @ vectors.swapaxes(1, 2)
+        precision = trust * positive_part(np.linalg.inv(posterior.covariance) - prior_precision)
         shift = np.matvec(precision + prior_precision, posterior.mean)
         return cls(shift - prior_mean @ prior_precision, precision)
+
+    def log_density(self, draws: NDArray) -> NDArray:
+        return np.vecdot(self.shift[:, None] - 0.5 * draws @ self.precision, draws)
+
+
+def positive_part(symmetric: NDArray) -> NDArray:
+    values, vectors = np.linalg.eigh(symmetric)
+    return (vectors * values.clip(0)[:, None, :]) @ vectors.swapaxes(1, 2)
 
 
 def draw_student(moments: Moments, count: int, rng: np.random.Generator) -> NDArray:

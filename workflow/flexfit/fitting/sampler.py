@@ -29,8 +29,8 @@ CHAINS = 4
 MOST_KEPT = 2000  # draws per chain; longer chains are thinned
 MOST_DOUBLINGS = 3  # of one run of chains
 LADDER = (
-    Settings("guided", adapt_delta=0.7, warmup=75),
-    Settings("guided, small steps", adapt_delta=0.9, warmup=150),
+    Settings("guided", adapt_delta=0.7, warmup=75, max_treedepth=6),
+    Settings("guided, small steps", adapt_delta=0.9, warmup=150, max_treedepth=7),
     Settings("guided, tiny steps", adapt_delta=0.98, warmup=400, adapts_metric=True),
     Settings("non-centred", adapt_delta=0.995, warmup=600, guided=False, adapts_metric=True),
 )

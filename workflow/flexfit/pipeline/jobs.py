@@ -6,8 +6,11 @@ they run, since a study has many short jobs.
 
 import json
 import logging
+import os
+import resource
 import shutil
 import sys
+import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -150,7 +153,19 @@ def write_report(work: Work, receipt: str) -> None:
         publish(work, Path(receipt))
 
 
+def _usage(seconds: float) -> str:
+    own, child = (
+        resource.getrusage(whose).ru_maxrss // (2**20 if sys.platform == "darwin" else 2**10)
+        for whose in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)
+    )
+    cpu = sum(os.times()[:4])
+    return (
+        f"Took {seconds:.1f} s and {cpu:.1f} CPU s; its largest process held {max(own, child)} MB"
+    )
+
+
 def main(name: str, folder: str, log_file: str, *arguments: str) -> int:
+    started = time.monotonic()
     log.setLevel(logging.INFO)
     try:
         log.handlers = [logging.StreamHandler(), logging.FileHandler(log_file, "w", "utf-8")]
@@ -168,6 +183,8 @@ def main(name: str, folder: str, log_file: str, *arguments: str) -> int:
     except Exception:
         log.exception("This is a fault in flexfit. Please report it with this log.")
     else:
+        with Path(log_file).open("a") as stream:
+            print(_usage(time.monotonic() - started), file=stream)
         return 0
     return 1
 

@@ -38,16 +38,16 @@ class Analysis:
         cells = self.cohort.groups
         if cells.columns.empty:
             return pd.DataFrame({"group": cells.index, "stratum": "", "level": cells.index})
-        factor, levels = next(iter(self.groups.contrast.items()), (cells.columns[0], []))
-        table = pd.DataFrame(
-            {
-                "group": cells.index,
-                "stratum": ["/".join(row) for row in cells.drop(columns=factor).to_numpy()],
-                "level": cells[factor].to_numpy(),
-            }
-        )
-        rank = pd.Index(dict.fromkeys([*levels, *table["level"]])).get_indexer(table["level"])
-        return table.assign(rank=rank).sort_values(["stratum", "rank"]).drop(columns="rank")
+        factor = next(iter(self.groups.contrast), cells.columns[0])
+        given = self.groups.order | self.groups.contrast
+
+        def rank(levels: pd.Series) -> pd.Series:
+            order = list(dict.fromkeys([*given.get(str(levels.name), []), *sorted(levels)]))
+            return levels.map(order.index)
+
+        cells = cells.sort_values([*cells.columns.drop(factor), factor], key=rank)
+        strata = ["/".join(row) for row in cells.drop(columns=factor).to_numpy()]
+        return pd.DataFrame({"group": cells.index, "stratum": strata, "level": list(cells[factor])})
 
     @cached_property
     def _trials_by_group(self) -> dict[str, pd.DataFrame]:

@@ -1,0 +1,1 @@
+"""flexfit against hBayesDM's Stan programs and NumPyro. docs/performance.md gives the method."""

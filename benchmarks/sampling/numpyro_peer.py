@@ -1,0 +1,113 @@
+"""The same posteriors in NumPyro: a scan over trials, vectors over series, float64, and one
+logarithm for ten trials."""
+
+import time
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import numpyro
+from numpyro import distributions
+from numpyro.infer import NUTS, init_to_median
+
+from benchmarks.sampling.outcome import Outcome, summarise
+from flexfit.fitting.hierarchy import Hierarchy
+
+numpyro.enable_x64()
+WARMUP, DRAWS = 300, 900
+TRIALS_PER_LOG = 10
+UNROLL = 1
+
+
+def _cu(p: dict, state: Any, a: Any, b: Any, outcome: Any) -> tuple:
+    (gap,) = state
+    return (gap + p["eta"] * (2 * (a - b) * outcome - (a + b) * gap),), gap
+
+
+def _rp(p: dict, state: Any, a: Any, b: Any, outcome: Any) -> tuple:
+    va, vb = state
+    change = jnp.where(outcome > 0, p["eta_rew"], p["eta_pun"]) * (outcome - a * va - b * vb)
+    return (va + a * change, vb + b * change), va - vb
+
+
+def _ewa(p: dict, state: Any, a: Any, b: Any, outcome: Any) -> tuple:
+    wa, wb, na, nb = state
+    phi, rho = p["phi"] - 1, p["rho"] - 1
+    updated = (
+        wa + a * (phi * wa + outcome),
+        wb + b * (phi * wb + outcome),
+        na + a * (rho * na + 1),
+        nb + b * (rho * nb + 1),
+    )
+    return updated, wa / na - wb / nb
+
+
+RULES = {"cu": (_cu, [0]), "rp": (_rp, [0, 0]), "ewa": (_ewa, [0, 0, 1e-16, 1e-16])}
+
+
+def _model(hierarchy: Hierarchy) -> Any:
+    series, card = hierarchy.series, hierarchy.model
+    position = np.arange(-(-series.length.max() // TRIALS_PER_LOG) * TRIALS_PER_LOG)[:, None]
+    real = position < series.length
+    choice, outcome = (
+        a[np.where(real, series.offset + position, 0)] * real * 1.0
+        for a in (series.choice, series.outcome)
+    )
+    step, start = RULES[card.name]
+    low, high = np.transpose([p.range for p in card.free.values()])[..., None]
+    scales = np.array([p.sigma_scale for p in card.free.values()])
+
+    def model() -> None:
+        mu = numpyro.sample("mu", distributions.Normal(jnp.zeros(len(scales))))
+        sigma = numpyro.sample("sigma", distributions.HalfNormal(scales))
+        z = numpyro.sample(
+            "z", distributions.Normal(jnp.zeros((len(scales), len(series.participants))))
+        )
+        values = low + (high - low) * jax.scipy.special.ndtr(mu[:, None] + sigma[:, None] * z)
+        p = dict(
+            zip(
+                card.free,
+                numpyro.deterministic("values", values)[:, series.participant],
+                strict=True,
+            )
+        )
+        state = tuple(jnp.full(len(series.length), value, float) for value in start)
+        trials = ((choice > 0) * 1.0, (choice < 0) * 1.0, outcome)
+        gap = jax.lax.scan(
+            lambda state, trial: step(p, state, *trial), state, trials, unroll=UNROLL
+        )[1]
+        # The cap guards the product, and is only reached where the density is nil anyway.
+        against = jnp.minimum(-choice * p["beta"] * (gap - p.get("alpha", 0)), 60)
+        factors = (1 + jnp.exp(against)).reshape(-1, TRIALS_PER_LOG, len(series.length))
+        numpyro.factor("choices", -jnp.log(factors.prod(axis=1)).sum())
+
+    return model
+
+
+def run(hierarchy: Hierarchy, seed: int) -> Outcome:
+    kernel = NUTS(_model(hierarchy), init_strategy=init_to_median)
+    state = kernel.init(jax.random.key(seed), WARMUP, model_args=(), model_kwargs={})
+
+    def advance(state: Any, _: None) -> tuple:
+        state = kernel.sample(state, (), {})
+        return state, (state.z, state.num_steps, state.diverging)
+
+    chain = (
+        jax.jit(lambda s: jax.lax.scan(advance, s, length=WARMUP + DRAWS)[1]).lower(state).compile()
+    )
+    started = time.process_time()
+    unconstrained, steps, diverging = jax.block_until_ready(chain(state))
+    spent = time.process_time() - started
+    draws = jax.vmap(kernel.postprocess_fn((), {}))(
+        jax.tree.map(lambda a: a[WARMUP:], unconstrained)
+    )
+    return summarise(
+        np.array(draws["mu"])[None],
+        np.array(draws["sigma"])[None],
+        list(np.array(draws["values"]).swapaxes(0, 1)[:, None]),
+        cpu_seconds=spent,
+        gradients=int(steps.sum()),
+        gradient_seconds=spent / int(steps.sum()),
+        divergences=int(diverging[WARMUP:].sum()),
+    )

@@ -1,0 +1,62 @@
+"""flexfit as a contestant, and the cost of any Stan program's gradient."""
+
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from cmdstanpy import CmdStanModel
+
+from benchmarks.sampling.outcome import Outcome, summarise
+from flexfit.config.models import Sampling
+from flexfit.fitting.chains import Settings
+from flexfit.fitting.hierarchy import Hierarchy
+from flexfit.fitting.pilot import run_pilot
+from flexfit.fitting.sampler import LADDER, fit_hierarchy
+from flexfit.fitting.stan_data import stan_data
+from flexfit.models.compiler import executable
+from flexfit.models.play import stan_json
+
+PLAIN = Settings("non-centred", adapt_delta=0.8, warmup=500, guided=False, adapts_metric=True)
+
+
+def gradient_seconds(program: CmdStanModel, data: dict[str, Any], trials: int) -> float:
+    """Steps too short to turn back fill every tree, so the output's cost is negligible."""
+    with tempfile.TemporaryDirectory() as scratch:
+        Path(scratch, "data.json").write_bytes(stan_json(data))
+        run = program.sample(
+            Path(scratch, "data.json"),
+            chains=1,
+            seed=1,
+            inits=0.5,
+            iter_warmup=0,
+            iter_sampling=max(2, 200_000 // trials),
+            adapt_engaged=False,
+            step_size=1e-5,
+            max_treedepth=6,
+            show_progress=False,
+        )
+        return run.time[0]["sampling"] / (run.method_variables()["n_leapfrog__"] + 1).sum()
+
+
+def own_gradient_seconds(hierarchy: Hierarchy) -> float:
+    data = stan_data(hierarchy, run_pilot(hierarchy, np.random.default_rng(0)))
+    program = CmdStanModel(exe_file=executable(hierarchy.model, "fit"))
+    return gradient_seconds(program, data, len(hierarchy.series.choice))
+
+
+def run(hierarchy: Hierarchy, seed: int, plain: bool = False) -> Outcome:
+    """A default fit, with its pilot, diagnostics and any further rounds. Plain is one round."""
+    sampling = Sampling(max_rounds=1, draws=500) if plain else Sampling()
+    fit = fit_hierarchy(hierarchy, sampling, seed, ladder=[PLAIN] if plain else LADDER)
+    posterior = fit.tree["posterior"]
+    return summarise(
+        posterior["mu"].to_numpy(),
+        posterior["sigma"].to_numpy(),
+        [posterior[name].to_numpy() for name in hierarchy.model.free],
+        cpu_seconds=fit.tree.attrs["cpu_seconds"],
+        gradients=0,
+        gradient_seconds=own_gradient_seconds(hierarchy),
+        divergences=fit.tree.attrs["divergences"],
+        converged=fit.converged,
+    )
