@@ -114,7 +114,7 @@ def hgf_gradients() -> str:
     shutil.copy2(Path(__file__).with_name(source.name), source)
     loop = stan_runs.gradient_seconds(CmdStanModel(source), hbayesdm.data_of(hierarchy), 20_000)
     ours = stan_runs.own_gradient_seconds(hierarchy)
-    return f"HGF gradient at 126x80: {1e6 * ours:.0f} us, or {1e6 * loop:.0f} us as a loop ({loop / ours:.1f}x)"
+    return f"HGF gradient at 126x80: {1e6 * ours:.0f} us, and {1e6 * loop:.0f} us as a loop"
 
 
 def main() -> None:

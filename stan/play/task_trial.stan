@@ -3,6 +3,7 @@ vector[n_lanes] responds = square(real_choice[schedule_step]) * still_playing;
 choice[t] = responds .* (2 * below(noise_rng(n_lanes, n_repetitions), chance_of_a) - 1);
 if (target_is_first_choice && trial_number == 1) {
   target_choice = choice[t];
+  chance_of_a = 0.5 * (1 + choice[t]); // so that this choice scores as surely correct
 }
 vector[n_lanes] chose_target = 0.5 * (1 + choice[t] .* target_choice);
 vector[n_lanes] win_chance = other_win_chance[schedule_step]

@@ -64,6 +64,9 @@ def _remove_stale(work: Work, current: set[str]) -> None:
         for name in set(json.loads(old.read_text())["files"]) - current:
             (work.folder.parent / name).unlink(missing_ok=True)
         old.unlink()
+    for folder in ("tables", "figures", "fits", "regressors"):
+        for leftover in (work.folder.parent / folder).rglob(".partial-*"):  # of a killed run
+            leftover.unlink()
 
 
 def _reversal_tables(work: Work) -> Tables:

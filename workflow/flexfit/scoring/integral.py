@@ -1,7 +1,7 @@
 """Each participant's likelihood with their own parameters integrated out: p(y | population).
 
-One set of draws per participant is evaluated once and reweighted for every draw of the
-population. Half come from a t fitted to the participant's posterior. The others come from the
+One set of points per participant is evaluated once and reweighted for every draw of the
+population. Up to half come from a t fitted to the participant's posterior. The others come from the
 population draws themselves, tilted toward the participant's data, so that a draw with a small
 sigma finds points inside its own narrow distribution.
 """
@@ -10,12 +10,14 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import logsumexp
 
 from flexfit.fitting.hierarchy import Hierarchy, Population
 from flexfit.fitting.importance import (
     GaussianLikelihood,
     Moments,
     draw_student,
+    effective_size,
     normal_coefficients,
     normalise,
     quadratic_terms,
@@ -23,8 +25,9 @@ from flexfit.fitting.importance import (
 )
 
 TRUST = 0.8
-COMPONENTS = 250  # population draws that the proposal mixes
+MOST_FROM_STUDENT = 8000  # beyond that, it is narrow draws that lack points
 NUMBERS_AT_ONCE = 2_000_000
+WEIGHTS_AT_ONCE = 128_000  # few enough to stay in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,7 @@ def integrate(
     points: int,
     rng: np.random.Generator,
 ) -> Integrals:
-    """`effects` are posterior draws, and `points` is a multiple of twice COMPONENTS."""
+    """With about this many points each. `effects` are the participants' posterior draws."""
     people = len(effects)
     parts = -(-people * points * hierarchy.n_effects // NUMBERS_AT_ONCE)
     found = [
@@ -65,65 +68,67 @@ def _integrate_some(
     means = population.means(hierarchy.covariates).swapaxes(0, 1)
     typical = np.linalg.inv(population.covariance.mean(axis=0) + np.diag(population.mu.var(axis=0)))
     likelihood = GaussianLikelihood.implied(moments, means.mean(axis=1), typical, TRUST)
-    components = _spread_over_narrowness(population)
+    components = _components(population, points // 4)
+    wide = min(points // 2, MOST_FROM_STUDENT)
+    each = (points - wide) // len(components)
 
     tilted = []
-    draws = np.empty((len(effects), points, hierarchy.n_effects))
-    draws[:, : points // 2] = draw_student(moments, points // 2, rng)
+    draws = np.empty((len(effects), wide + each * len(components), hierarchy.n_effects))
+    draws[:, :wide] = draw_student(moments, wide, rng)
+    prior_precision = population.precision[components]
     for person, shift in enumerate(likelihood.shift):
-        prior_precision = population.precision[components]
         precision = prior_precision + likelihood.precision[person]
         root = np.linalg.inv(np.linalg.cholesky(precision))  # covariance = root' root
         pull = np.matvec(prior_precision, means[person, components]) + shift
         centre = np.vecmat(np.matvec(root, pull), root)
-        noise = rng.standard_normal((COMPONENTS, points // 2 // COMPONENTS, len(shift)))
-        draws[person, points // 2 :] = np.concatenate(centre[:, None] + noise @ root)
+        noise = rng.standard_normal((len(components), each, len(shift)))
+        draws[person, wide:] = np.concatenate(centre[:, None] + noise @ root)
         log_determinant = np.log(np.diagonal(root, axis1=1, axis2=2)).sum(axis=1)
         tilted.append(normal_coefficients(centre, precision, log_determinant))
 
-    log_likelihood = hierarchy.log_likelihood(draws)
-    log_student = student_log_density(moments, draws)
-    found = []
-    for person, coefficients in enumerate(tilted):
-        terms = quadratic_terms(draws[person])
-        log_tilted = coefficients @ terms
-        top = log_tilted.max(axis=0)
-        log_mixture = top + np.log(_exp(log_tilted - top).mean(axis=0))
-        log_proposal = np.logaddexp(log_student[person], log_mixture) - np.log(2)
-        prior = normal_coefficients(means[person], population.precision, population.log_determinant)
-        log_sums, ess, pooled = _reweigh(prior, terms, log_likelihood[person] - log_proposal)
-        found.append((log_sums - np.log(points), float(np.quantile(ess, 0.05)), pooled))
-    return found
+    priors = (
+        normal_coefficients(m, population.precision, population.log_determinant) for m in means
+    )
+    share = wide / draws.shape[1]
+    for coefficients in tilted:
+        coefficients[:, 0] += np.log1p(-share)
+    log_student = student_log_density(moments, draws) + np.log(share)
+    log_densities = (hierarchy.log_likelihood(draws), log_student)
+    return [_reweigh(*own) for own in zip(draws, *log_densities, tilted, priors, strict=True)]
 
 
-def _spread_over_narrowness(population: Population) -> NDArray:
-    """Population draws for the proposal, denser among the narrow ones that are hard to cover."""
+def _components(population: Population, count: int) -> NDArray:
+    """Population draws for the proposal: all, or else more of the narrow ones, which are hard."""
     order = np.argsort(population.log_determinant)
-    return order[(np.linspace(0, 1, COMPONENTS, endpoint=False) ** 1.5 * len(order)).astype(int)]
+    if count >= len(order):
+        return order
+    return order[(np.linspace(0, 1, count, endpoint=False) ** 1.5 * len(order)).astype(int)]
 
 
-def _exp(log_values: NDArray) -> NDArray:
+def _scaled_exp(log_values: NDArray, axis: int) -> tuple[NDArray, NDArray]:
     """In single precision, which is three times faster. The floor avoids slow denormals."""
-    values = log_values.astype(np.float32)
-    return np.exp(np.maximum(values, -40, out=values), out=values)
+    top = log_values.max(axis=axis, keepdims=True)
+    values = np.subtract(log_values, top, out=log_values).astype(np.float32)
+    return np.exp(np.maximum(values, -40, out=values), out=values), top.squeeze(axis)
 
 
-def _reweigh(prior: NDArray, terms: NDArray, log_ratio: NDArray) -> tuple[NDArray, NDArray, float]:
-    """For each population draw the log sum of weights and their ESS; and the pooled ESS."""
-    rows = np.column_stack([prior, np.ones(len(prior))])
-    terms = np.vstack([terms, log_ratio.clip(-1e30)])
-    log_sums, ess, pooled = [], [], []
-    # In slices that stay in the processor's cache.
-    step = max(8, 60_000 // terms.shape[1])
-    for first in range(0, len(rows), step):
-        log_weights = rows[first : first + step] @ terms
-        top = log_weights.max(axis=1)
-        log_weights -= top[:, None]
-        weights = _exp(log_weights)
-        sums = weights.sum(axis=1, dtype=np.float32).astype(float)
-        log_sums.append(top + np.log(sums))
-        ess.append(sums**2 / np.vecdot(weights, weights))
-        pooled.append((top.max(), np.exp(top - top.max()).astype(np.float32) @ weights))
-    scale = normalise(np.array([top for top, _ in pooled]))[0]
-    mixed = scale @ np.array([weights for _, weights in pooled])
-    return np.concatenate(log_sums), np.concatenate(ess), float(mixed.sum() ** 2 / (mixed @ mixed))
+def _reweigh(
+    draws: NDArray, log_likelihood: NDArray, log_student: NDArray, tilted: NDArray, priors: NDArray
+) -> tuple[NDArray, float, float]:
+    """One participant's row of `Integrals`. Both parts of the proposal carry their shares."""
+    log_sums, log_squares, log_pooled = [], [], []
+    step = max(64, WEIGHTS_AT_ONCE // len(priors))
+    for some in (slice(first, first + step) for first in range(0, len(draws), step)):
+        terms = quadratic_terms(draws[some])
+        densities, top = _scaled_exp(tilted @ terms, axis=0)
+        log_mixture = top + np.log(densities.mean(axis=0))
+        log_weights = priors @ terms
+        log_weights += log_likelihood[some] - np.logaddexp(log_student[some], log_mixture)
+        weights, top = _scaled_exp(log_weights, axis=1)
+        log_sums.append(top + np.log(weights.sum(axis=1)))
+        log_squares.append(2 * top + np.log(np.vecdot(weights, weights)))
+        log_pooled.append(top.max() + np.log(np.exp(top - top.max()).astype(np.float32) @ weights))
+    log_sum, log_square = (logsumexp(parts, axis=0) for parts in (log_sums, log_squares))
+    low_ess = np.quantile(np.exp(2 * log_sum - log_square), 0.05)
+    pooled_ess = effective_size(normalise(np.concatenate(log_pooled))[0])
+    return log_sum - np.log(len(draws)), float(low_ess), float(pooled_ess)

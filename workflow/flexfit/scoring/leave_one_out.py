@@ -18,7 +18,7 @@ from flexfit.scoring.integral import integrate
 log = logging.getLogger(__name__)
 
 # Population draws and integration points. Each later effort goes to whoever failed a check.
-EFFORTS = ((1000, 1000), (2000, 4000), (4000, 16_000), (4000, 64_000))
+EFFORTS = ((1000, 1000), (1000, 4000), (4000, 16_000), (1000, 64_000), (500, 256_000))
 MIN_INTEGRAL_ESS = 50
 MAX_PARETO_K = 0.7
 
@@ -53,7 +53,7 @@ def score_fit(
                 elpd, pareto_k, found.low_ess
             ]
             scores.loc[todo, "reliable"] = holds & light_tailed
-            # Once all draws are in use, more points cannot mend a heavy tail.
+            # Past the third effort, which has the most draws, only the integral can gain.
             todo = todo[~holds | (~light_tailed & (effort < 2))]
             if not len(todo):
                 break

@@ -1,0 +1,10 @@
+name: CI
+on: [push, pull_request]
+
+jobs:
+  checks:
+    runs-on: ubuntu-latest  # has conda, Chrome and its driver
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+      - run: bash .ci/run

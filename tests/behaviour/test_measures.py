@@ -1,0 +1,101 @@
+from itertools import groupby, pairwise
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from flexfit.behaviour.curves import curve_axes, observed_curves
+from flexfit.behaviour.measures import behaviour_tables
+
+TRIAL = st.tuples(st.sampled_from([0, 1, 0, 1, None]), st.booleans(), st.sampled_from([0, 0, 0, 1]))
+
+
+def tidy(runs):
+    """Each run is a list of (choice, won, correct option), all of one participant."""
+    rows = [
+        (series, position, np.nan if c is None else c, np.nan if c is None else 2 * won - 1, right)
+        for series, run in enumerate(runs)
+        for position, (c, won, right) in enumerate(run)
+    ]
+    table = pd.DataFrame(
+        rows, columns=["series", "position", "choice", "outcome", "correct_option"]
+    )
+    return table.assign(participant="p", group="g", condition="")
+
+
+def mean(flags):
+    return np.mean(flags) if flags else np.nan
+
+
+def by_hand(runs):
+    stays, shifts, right, in_runs, early, late = [], [], [], [], 0, 0
+    for run in runs:
+        for (a, won, _), (b, _, _) in pairwise(run):
+            if a is not None and b is not None:
+                (stays if won else shifts).append((a == b) == won)
+        for number, (_, block) in enumerate(groupby(run, key=lambda trial: trial[2])):
+            marks = [None if c is None else c == option for c, _, option in block]
+            right += [mark for mark in marks if mark is not None]
+            if number:
+                for mark, streak in groupby(marks):
+                    length = len(list(streak))
+                    in_runs += [] if mark is None else [mark is False and length > 1] * length
+                switch = marks.index(True) if True in marks else len(marks)
+                early, late = (
+                    early + marks[:switch].count(False),
+                    late + marks[switch:].count(False),
+                )
+    n = len(right) or np.nan
+    return {
+        "accuracy": mean(right),
+        "win_stay": mean(stays),
+        "lose_shift": mean(shifts),
+        "perseverative_errors": mean(in_runs),
+        "errors_before_switch": early / n,
+        "regressive_errors": late / n,
+    }
+
+
+@settings(max_examples=150, derandomize=True, deadline=None)
+@given(st.lists(st.lists(TRIAL, min_size=1, max_size=25), min_size=1, max_size=3))
+def test_measures_match_a_loop(runs):
+    found, expected = behaviour_tables(tidy(runs))["behaviour"].iloc[0], by_hand(runs)
+    assert found[list(expected)].to_dict() == pytest.approx(expected, nan_ok=True)
+
+
+@settings(max_examples=60, derandomize=True, deadline=None)
+@given(st.lists(st.lists(TRIAL, min_size=1, max_size=30), min_size=1, max_size=3))
+def test_curves_around_reversals_match_a_loop(runs):
+    seen = {}
+    for run in runs:
+        blocks = [list(block) for _, block in groupby(run, key=lambda trial: trial[2])]
+        for before, after in pairwise(blocks):
+            for step, (c, _, _) in enumerate(before[-5:] + after[:10], -len(before[-5:])):
+                if c is not None:
+                    seen.setdefault(step, []).append(c == after[0][2])
+    curve = observed_curves(tidy(runs)).query("axis == 'reversal'").set_index("step")["observed"]
+    assert curve.to_dict() == pytest.approx({step: np.mean(flags) for step, flags in seen.items()})
+
+
+def test_a_worked_example():
+    right = [1] * 4 + [0] * 8
+    run = list(zip([1, 0, 1, 1, 1, 1, 1, 0, 1, 0, 1, 1], [True] * 12, right, strict=True))
+    tables = behaviour_tables(tidy([run]))
+    found = tables["behaviour"].iloc[0]
+    assert list(found[["perseverative_errors", "errors_before_switch", "regressive_errors"]]) == [
+        5 / 8,
+        3 / 12,
+        3 / 12,
+    ]
+    assert list(tables["phase_accuracy"]["accuracy"]) == [3 / 4, 2 / 8]
+
+
+def test_curves_align_to_reversals_only_where_schedules_differ_or_reverse_often():
+    def run(*right):
+        return [(1, True, option) for option in right]
+
+    assert curve_axes(tidy([run(1, 1, 0), run(0, 0, 1)])) == ["trial"]
+    assert curve_axes(tidy([run(1, 1, 0), run(0, 1, 1)])) == ["reversal"]
+    assert curve_axes(tidy([run(1, 0, 1), run(1, 0, 1)])) == ["trial", "reversal"]

@@ -1,0 +1,20 @@
+import os
+from pathlib import Path
+
+import made_up
+import pytest
+
+from flexfit.config.models import Sampling
+from flexfit.fitting.sampler import fit_hierarchy
+
+
+@pytest.fixture(scope="session")
+def twelve():
+    """Twelve simulated CU learners, and CU fitted to them."""
+    trials = made_up.learners(12)
+    return trials, fit_hierarchy(made_up.hierarchy("cu", trials), Sampling(), seed=1)
+
+
+@pytest.fixture(scope="session")
+def public_folder():
+    return Path(os.environ["FLEXFIT_PUBLIC_DATA"]).resolve(strict=True)

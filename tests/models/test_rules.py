@@ -1,0 +1,124 @@
+"""The Stan rules, through the play program, against plain references."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import plain
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from made_up import MODELS, random_series
+from scipy.special import expit
+
+from flexfit.models import play
+from flexfit.models.cards import load_model
+from flexfit.models.programs import translate
+from flexfit.models.series import Series
+
+
+def values_at(model, shares):
+    low, high = np.transpose([p.range for p in model.parameters.values()])
+    return low + (high - low) * shares
+
+
+@pytest.mark.parametrize("name", MODELS)
+@settings(max_examples=12, derandomize=True, deadline=None)
+@given(
+    lengths=st.lists(st.integers(1, 60), min_size=1, max_size=4),
+    shares=st.lists(
+        st.sampled_from([0, 1e-6, 1 - 1e-6, 1]) | st.floats(0, 1), min_size=4, max_size=4
+    ),
+)
+def test_likelihood_matches_the_equations(name, lengths, shares):
+    model, series = load_model(name), random_series(lengths, seed=sum(lengths))
+    values = values_at(model, np.array(shares[: len(model.parameters)]))
+    found = play.log_likelihood(model, series, np.tile(values, (len(lengths), 1, 1)))
+    p = dict(zip(model.parameters, values, strict=True))
+    expected = [plain.log_likelihood(name, p, *run) for run in plain.runs(series)]
+    assert found[:, 0] == pytest.approx(expected, rel=1e-6, abs=1e-7)
+
+
+def test_long_runs_at_ewas_corner_do_not_overflow():
+    series = Series(["p"], [""], *np.array([[0], [0], [2000]]), *np.ones((2, 2000), np.int8))
+    series.choice[-5:] = -1
+    p = {"rho": 0, "phi": 1, "beta": 5, "alpha": 0}
+    found = play.log_likelihood(load_model("ewa"), series, np.array([[list(p.values())]], float))
+    assert found.item() == pytest.approx(
+        plain.log_likelihood("ewa", p, series.choice, series.outcome)
+    )
+    assert found.item() < -40_000
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_every_vector_of_the_fit_program_stays_fast(name):
+    assert translate(load_model(name), "fit")[1] == []
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_regressors_and_predictions_follow_the_choice_probabilities(name, monkeypatch):
+    monkeypatch.setattr(play, "NUMBERS_PER_CALL", 3000)  # several calls
+    model, series = load_model(name), random_series([50, 7, 25])
+    sets = values_at(model, np.random.default_rng(1).uniform(0.2, 0.8, (2, len(model.parameters))))
+    chances = np.array(
+        [
+            np.concatenate(
+                [
+                    expit(plain.logits(name, dict(zip(model.parameters, s, strict=True)), *run))
+                    for run in plain.runs(series)
+                ]
+            )
+            for s in sets
+        ]
+    )
+    found = play.regressors(model, series, np.tile(sets, (3, 1, 1)))
+    row = model.regressor_names.index("chance_a")
+    assert found.mean[row] == pytest.approx(chances.mean(axis=0), abs=1e-7)
+    assert found.sd[row] == pytest.approx(chances.std(axis=0, ddof=1), abs=1e-7)
+    drawn = play.predict(model, series, np.tile(sets, (3, 1000, 1)), seed=1)
+    assert drawn.mean(axis=0) == pytest.approx(chances.mean(axis=0), abs=0.05)
+
+
+@pytest.mark.parametrize("name", ["rw", "cu", "rp", "ewa"])
+def test_prediction_errors_are_of_the_chosen_value(name):
+    model, series = load_model(name), random_series([40])
+    found = play.regressors(
+        model, series, values_at(model, np.full((1, 1, len(model.parameters)), 0.4))
+    )
+    states = dict(zip(model.regressor_names, found.mean, strict=True))
+    assert states["value_a"] - states["value_b"] == pytest.approx(states["preference"], abs=1e-8)
+    chosen, answered = (
+        np.where(series.choice > 0, states["value_a"], states["value_b"]),
+        series.choice != 0,
+    )
+    assert states["prediction_error"][answered] == pytest.approx(
+        (series.outcome - chosen)[answered], abs=1e-7
+    )
+
+
+def hgf_states(inputs, omega, log_theta):
+    model = load_model("hgf_theta")
+    outcome = (2 * np.array(inputs) - 1).astype(np.int8)
+    series = Series(
+        ["p"], [""], *np.array([[0], [0], [len(inputs)]]), np.ones_like(outcome), outcome
+    )
+    found = play.regressors(model, series, np.array([[[omega, log_theta, 5, 0]]]))
+    return dict(zip(model.regressor_names, found.mean, strict=True))
+
+
+def test_hgf_after_six_trials():
+    states = hgf_states([1, 1, 0, 1, 0, 0], -2, -3.5066)
+    last = [states[name][-1] for name in ("m2", "s2", "m3", "s3")]
+    assert last == pytest.approx(
+        [-0.6259962269, 1.0044444342, 0.9978795793, 0.1764782674], abs=1e-8
+    )
+    assert states["learning_rate"][0] == pytest.approx((expit(states["m2"][0]) - 0.5) / 0.5)
+
+
+def test_hgf_trajectories_match_pyhgf():
+    stored = json.loads((Path(__file__).parent / "reference" / "pyhgf.json").read_text())
+    assert len(stored["cases"]) == 3
+    for case in stored["cases"]:
+        states = hgf_states(stored["inputs"], case["omega"], case["log_theta"])
+        for name in ("m2", "s2", "m3", "s3"):
+            assert states[name] == pytest.approx(case[name], abs=1e-6)

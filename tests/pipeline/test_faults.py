@@ -1,0 +1,123 @@
+import os
+import resource
+import shutil
+import signal
+import subprocess
+import time
+
+import psutil
+import pytest
+from studies import SNAKEMAKE, Study
+
+from flexfit.files import written_whole
+from flexfit.locations import cache
+
+
+def start(study, *arguments, **options):
+    log = (study.folder / f"run{len(arguments)}.log").open("w")
+    return subprocess.Popen(
+        [*SNAKEMAKE, *arguments],
+        cwd=study.folder,
+        stdout=log,
+        stderr=log,
+        start_new_session=True,
+        **options,
+    )
+
+
+def wait_for(run, found):
+    while run.poll() is None:
+        if result := found():
+            return result
+        time.sleep(0.005)
+    pytest.fail("The run ended first.")
+
+
+def child(run, prefix):
+    try:
+        return next(
+            (
+                p
+                for p in psutil.Process(run.pid).children(recursive=True)
+                if p.name().startswith(prefix) and "info" not in p.cmdline()
+            ),
+            None,
+        )
+    except psutil.NoSuchProcess:
+        return None
+
+
+def kill_and_resume(study, run, **options):
+    os.killpg(run.pid, signal.SIGKILL)
+    run.wait()
+    assert "--unlock" in study.run(succeeds=False, **options)
+    study.run("--unlock", **options)
+    return study.run(**options)
+
+
+@pytest.mark.parametrize("moment", ["fit", "write"])
+def test_a_killed_run_finishes_with_the_same_numbers(finished, tmp_path, moment):
+    study, results = Study(tmp_path), tmp_path / "results"
+    run = start(study, "--cores", "1")
+    if moment == "fit":
+        wait_for(run, lambda: list(results.glob("work/fits/[!.]*.nc")) and child(run, "fit-"))
+    else:
+        wait_for(run, lambda: list(results.glob("figures/.partial*")))
+    done = {path: path.read_bytes() for path in results.glob("work/fits/[!.]*.nc")}
+    output = kill_and_resume(study, run)
+    assert output.count("converged in") == 2 - len(done)
+    assert study.numbers() == finished.numbers()
+    assert not list(results.glob("[tf]*/.partial*"))
+
+
+def test_a_run_killed_while_compiling_leaves_no_broken_program(finished, tmp_path):
+    own = tmp_path / "cache"
+    for folder in cache().glob("programs-*"):
+        shutil.copytree(folder, own / folder.name, ignore=shutil.ignore_patterns("play-*", ".*"))
+    study, options = Study(tmp_path / "study"), {"env": os.environ | {"FLEXFIT_CACHE": str(own)}}
+    run = start(study, **options)
+    wait_for(run, lambda: list(own.glob("*/play-*.lock")) and child(run, "cc1plus"))
+    assert "Compiling the play program" in kill_and_resume(study, run, **options)
+    assert study.numbers() == finished.numbers()
+
+
+def test_a_killed_chain_is_reported_and_never_passed_over(finished, tmp_path):
+    study = Study(tmp_path)
+    run = start(study)
+    wait_for(run, lambda: child(run, "fit-")).kill()
+    assert run.wait() != 0
+    assert "A chain stopped before it finished" in (tmp_path / "run0.log").read_text()
+    study.run()
+    assert study.numbers() == finished.numbers()
+
+
+def test_a_disk_that_takes_no_more(study, finished):
+    def small_files_only():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (150_000, 150_000))
+
+    for name in ("report.html", "fits/a.cu.nc"):
+        (study.folder / "results" / name).unlink()
+    output = study.run(succeeds=False, preexec_fn=small_files_only)
+    assert "run the same command again" in output and "Traceback" not in output
+    assert not list((study.folder / "results").rglob(".partial*"))
+    assert not (study.folder / "results/fits/a.cu.nc").exists()
+    assert "converged in" not in study.run()
+    assert (
+        study.numbers() == finished.numbers() and (study.folder / "results/fits/a.cu.nc").exists()
+    )
+
+
+def test_a_failed_write_keeps_the_old_file(tmp_path):
+    (tmp_path / "table.csv").write_text("old")
+    with pytest.raises(OSError), written_whole(tmp_path / "table.csv") as partial:
+        partial.write_text("ne")
+        raise OSError("No space left on device")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_two_cohorts_run_side_by_side(finished, tmp_path):
+    study = Study(tmp_path)
+    second = start(study, "--config", "results=second", "seed=2")
+    study.run()
+    assert second.wait() == 0
+    assert study.numbers() == finished.numbers() != study.numbers("second")
