@@ -19,7 +19,9 @@ rule run_batch:
 rule summarise_validation:
     input:
         study=STUDY,
-        batches=lambda w: expand(rules.run_batch.output, batch=JOBS["validations"][w.target]["batches"]),
+        batches=lambda w: expand(
+            rules.run_batch.output, batch=JOBS["validations"][w.target]["batches"]
+        ),
         fits=lambda w: expand(rules.fit_model.output, fit=JOBS["validations"][w.target]["sources"]),
     output:
         WORK / "validations/{target}-{key}.pickle",

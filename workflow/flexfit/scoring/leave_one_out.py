@@ -55,9 +55,10 @@ def score_fit(
             scores.loc[todo, "reliable"] = holds & light_tailed
             # Past the third effort, which has the most draws, only the integral can gain.
             todo = todo[~holds | (~light_tailed & (effort < 2))]
-            if not len(todo):
+            if not len(todo) or not fit.converged:
                 break
 
+        scores["reliable"] &= fit.converged
         doubtful = scores.index[~scores["reliable"]]
         if not fit.converged or len(doubtful) > sampling.max_refits:
             return scores
