@@ -1,5 +1,6 @@
 """flexfit as a contestant, and the cost of any Stan program's gradient."""
 
+import re
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -36,7 +37,8 @@ def gradient_seconds(program: CmdStanModel, data: dict[str, Any], trials: int) -
             max_treedepth=6,
             show_progress=False,
         )
-        return run.time[0]["sampling"] / (run.method_variables()["n_leapfrog__"] + 1).sum()
+        (seconds,) = re.findall(r"(\S+) seconds \(Sampling\)", Path(run.csv_files[0]).read_text())
+        return float(seconds) / (run.method_variables()["n_leapfrog__"] + 1).sum()
 
 
 def own_gradient_seconds(hierarchy: Hierarchy) -> float:

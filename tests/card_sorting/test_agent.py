@@ -2,10 +2,10 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from card_sorting import plain_agent
 from scipy import stats
 from scipy.special import softmax
 
-from card_sorting import plain_agent
 from flexfit.card_sorting import cards
 from flexfit.card_sorting.agent import DECK_POSITION, PILE_POSITIONS, WholeAgent, reconstruct, trace
 from flexfit.card_sorting.memory import WorkingMemory

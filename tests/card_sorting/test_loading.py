@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-
 from card_sorting import plain_agent
+
 from flexfit.card_sorting.loading import describe, load
 from flexfit.config.card_sorting import CardSorting
 from flexfit.config.data import Groups

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
-
 from card_sorting import plain_agent
+
 from flexfit.card_sorting.scoring import score
 from flexfit.config.card_sorting import Procedure
 

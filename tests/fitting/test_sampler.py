@@ -10,6 +10,7 @@ from scipy.special import ndtr
 
 import flexfit
 from flexfit.config.models import Sampling
+from flexfit.config.task import Task
 from flexfit.fitting import sampler
 from flexfit.fitting.chains import Settings
 from flexfit.fitting.convergence import Diagnostics
@@ -20,7 +21,6 @@ from flexfit.fitting.quantities import population_moments
 from flexfit.fitting.sampler import fit_hierarchy
 from flexfit.models.cards import load_model
 from flexfit.validation.replicates import Template
-from flexfit.config.task import Task
 
 
 @pytest.mark.parametrize("model", ["cu", "rp"])  # R-P is misspecified for these ten CU learners

@@ -69,7 +69,8 @@ def test_an_installation_runs_a_study_and_is_never_written_to(finished, tmp_path
 def test_a_cluster_gives_the_same_results(finished, tmp_path):
     study = Study(tmp_path)
     # The test cluster has no accounting database.
-    options = "--slurm-status-command squeue --slurm-no-account --slurm-init-seconds-before-status-checks 2 --seconds-between-status-checks 2"
+    options = "--slurm-status-command squeue --slurm-no-account"
+    options += " --slurm-init-seconds-before-status-checks 2 --seconds-between-status-checks 2"
     output = study.run("--profile", "profiles/slurm", *options.split())
     assert 3 <= output.count("has been submitted with SLURM jobid") < 8  # the small jobs share
     assert study.numbers() == finished.numbers()
@@ -79,7 +80,8 @@ def test_a_cluster_gives_the_same_results(finished, tmp_path):
 def test_the_report_in_a_browser(finished):
     options = webdriver.ChromeOptions()
     options.binary_location = shutil.which("chromium") or shutil.which("google-chrome")
-    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update disable-sync"
+    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking"
+    flags += " disable-component-update disable-sync"
     for flag in flags.split() + ["no-sandbox"] * (os.geteuid() == 0):
         options.add_argument(f"--{flag}")
     with webdriver.Chrome(

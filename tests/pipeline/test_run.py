@@ -12,7 +12,8 @@ from flexfit.locations import bundled
 COLUMNS = {
     "behaviour": "participant group accuracy win_stay lose_shift",
     "exclusions": "participant reason",
-    "diagnostics": "group model max_rhat min_ess_bulk min_ess_tail divergences max_pareto_k converged cpu_seconds",
+    "diagnostics": "group model max_rhat min_ess_bulk min_ess_tail "
+    "divergences max_pareto_k converged cpu_seconds",
     "group_parameters": "group model parameter mean sd hdi_low hdi_high population_sd",
     "participant_parameters": "participant group model parameter mean sd hdi_low hdi_high",
     "model_weights": "group model elpd elpd_se elpd_diff diff_se stacking pseudo_bma",

@@ -63,9 +63,7 @@ def test_the_integral_holds_in_nine_dimensions():
     for draw in (10, 300):
         one = Population(population.mu[draw], population.slope[draw], population.factor[draw])
         people = one.mu + rng.standard_normal((2, 60_000, 9)) @ one.factor.T
-        brute = logsumexp(
-            h.log_likelihood(people), axis=1, b=1 / 60_000
-        )
+        brute = logsumexp(h.log_likelihood(people), axis=1, b=1 / 60_000)
         assert found.log_likelihood[:, draw] == pytest.approx(brute, abs=0.2)
 
 
