@@ -60,6 +60,7 @@ def test_a_data_edit_is_noticed_without_snakemakes_records_or_a_newer_date(study
     [
         ("workflow/flexfit/figures/style.py", "# edited\n", 0),
         ("workflow/flexfit/report/templates/body.html", "<p>edited</p>\n", 0),
+        ("stan/play/record.stan", "// edited\n", 0),
         ("stan/models/cu.stan", "// edited\n", 2),
     ],
 )

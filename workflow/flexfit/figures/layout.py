@@ -48,7 +48,7 @@ def label_curve(axes: Axes, axis: str, has_accuracy: bool = True) -> None:
     axes.set(ylim=(0, 1.02), xlabel="Trial", ylabel="Accuracy" if has_accuracy else "Choice of A")
     if axis == "reversal":
         mark_reversal(axes)
-        axes.set_ylabel("Choice of the newly correct option")
+        axes.set_ylabel("Choice of the new\ncorrect option")
 
 
 def mark_reversal(axes: Axes) -> None:

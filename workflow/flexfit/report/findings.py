@@ -170,25 +170,24 @@ def _verdicts(contrasts: pd.DataFrame, model: str) -> pd.Series:
     )
 
 
-def _disagree(first: pd.Series, second: pd.Series) -> bool:
-    """On a parameter that both have, or on whether a contrast shows anything at all."""
+def _disagreements(first: pd.Series, second: pd.Series) -> list[str]:
+    """Contrasts that differ on a parameter that both have, or on whether they show anything."""
     shared = first.index.intersection(second.index)
-    levels = [name for name in first.index.names if name != "parameter"]
-    anything = pd.concat(
-        [v.ne(0).groupby(levels).any() for v in (first, second)], axis=1, join="inner"
-    )
-    return bool((first[shared] != second[shared]).any() or (anything.nunique(axis=1) > 1).any())
+    differing = shared[first[shared] != second[shared]].get_level_values("contrast")
+    anything = pd.concat([v.ne(0).groupby("contrast").any() for v in (first, second)], axis=1)
+    return [*differing, *anything.index[anything.nunique(axis=1) > 1]]
 
 
 def _qualifications(study: Study, tables: Tables, headline: Model) -> Iterator[str]:
     contrasts = tables["contrasts"]
     own = _verdicts(contrasts, headline.name)
     tied = tables["model_ranking"].query("tied and not best")["model"]
-    if rivals := [study.models[m].label for m in tied if _disagree(own, _verdicts(contrasts, m))]:
-        yield (
-            f"The data cannot tell {headline.label} from {listed(rivals, 'or')} over these groups, "
-            "and they disagree on which differences hold. Treat this as depending on the model."
-        )
+    for rival in tied:
+        if disputed := _disagreements(own, _verdicts(contrasts, rival)):
+            yield (
+                f"The data cannot tell {headline.label} from {study.models[rival].label} over "
+                f"these groups, and the two disagree on what holds for {listed(disputed)}."
+            )
     if (tasks := tables.get("task_differences")) is not None:
         for contrast, rows in tasks.groupby("contrast", sort=False):
             features = (
