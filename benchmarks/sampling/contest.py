@@ -20,9 +20,9 @@ from flexfit.locations import cache
 from flexfit.models.compiler import executable
 
 MODELS = ("cu", "rp", "ewa")
-# On these, hBayesDM would take hours. Its rate is projected, and there is one seed.
+# On these, hBayesDM would take hours. Its rate is projected, and there is one short run.
 LARGE = ("1260x80", "dezfouli2019", "10x2000")
-COHORTS = ("126x80", "25x80", "ds000222", *LARGE, "defaults", "extensions")
+COHORTS = ("126x80", "defaults", *LARGE, "ds000222", "extensions", "25x80")
 
 
 class Entry(NamedTuple):
@@ -57,18 +57,18 @@ def compete(entry: Entry, cores: Any) -> tuple[Outcome, float, float]:
     core = cores.get()
     try:
         os.sched_setaffinity(0, {core})
-        hierarchy = hierarchy_of(*entry[:4])
+        hierarchy, short = hierarchy_of(*entry[:4]), entry.cohort in LARGE
         if entry.contestant == "NumPyro":
             from benchmarks.sampling import numpyro_peer
 
-            outcome = numpyro_peer.run(hierarchy, entry.seed)
+            outcome = numpyro_peer.run(hierarchy, entry.seed, short)
         elif entry.contestant == "hBayesDM":
             outcome = hbayesdm.run(hierarchy, entry.seed)
         else:
-            outcome = stan_runs.run(hierarchy, entry.seed, plain=entry.contestant == "plain")
+            outcome = stan_runs.run(hierarchy, entry.seed, entry.contestant == "plain", short)
         whose = (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)
         peak = max(resource.getrusage(w).ru_maxrss for w in whose) / 1024
-        projects = entry.contestant == "NumPyro" and entry.cohort in LARGE
+        projects = entry.contestant == "NumPyro" and short
         theirs = hbayesdm.time_gradient(hierarchy) if projects else np.nan
         print(*entry, f"{outcome.rate:.3g} per s in {outcome.cpu_seconds:.0f} s", flush=True)
         return outcome, peak, theirs
@@ -88,7 +88,7 @@ def tabulate(results: dict[Entry, tuple[Outcome, float, float]]) -> pd.DataFrame
                 "flexfit_times": ours.rate / outcome.rate,
                 "peak_mb": peak,
                 "divergences": outcome.divergences,
-                "unconverged": outcome.converged is False and entry.contestant == "flexfit",
+                "unconverged": outcome.converged is False,
                 "max_group_z": np.abs(ours.group.z(outcome.group)).max(),
                 "rms_people_z": np.sqrt(np.mean(ours.people.z(outcome.people) ** 2)),
             }

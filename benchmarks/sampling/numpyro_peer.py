@@ -15,9 +15,8 @@ from benchmarks.sampling.outcome import Outcome, summarise
 from flexfit.fitting.hierarchy import Hierarchy
 
 numpyro.enable_x64()
-WARMUP, DRAWS = 300, 900
+LENGTHS = {False: (300, 900), True: (150, 450)}  # warm-up and draws, in full and short runs
 TRIALS_PER_LOG = 10
-UNROLL = 1
 
 
 def _cu(p: dict, state: Any, a: Any, b: Any, outcome: Any) -> tuple:
@@ -74,9 +73,7 @@ def _model(hierarchy: Hierarchy) -> Any:
         )
         state = tuple(jnp.full(len(series.length), value, float) for value in start)
         trials = ((choice > 0) * 1.0, (choice < 0) * 1.0, outcome)
-        gap = jax.lax.scan(
-            lambda state, trial: step(p, state, *trial), state, trials, unroll=UNROLL
-        )[1]
+        gap = jax.lax.scan(lambda state, trial: step(p, state, *trial), state, trials)[1]
         # The cap guards the product, and is only reached where the density is nil anyway.
         against = jnp.minimum(-choice * p["beta"] * (gap - p.get("alpha", 0)), 60)
         factors = (1 + jnp.exp(against)).reshape(-1, TRIALS_PER_LOG, len(series.length))
@@ -85,22 +82,25 @@ def _model(hierarchy: Hierarchy) -> Any:
     return model
 
 
-def run(hierarchy: Hierarchy, seed: int) -> Outcome:
+def run(hierarchy: Hierarchy, seed: int, short: bool) -> Outcome:
+    warmup, n_draws = LENGTHS[short]
     kernel = NUTS(_model(hierarchy), init_strategy=init_to_median)
-    state = kernel.init(jax.random.key(seed), WARMUP, model_args=(), model_kwargs={})
+    state = kernel.init(jax.random.key(seed), warmup, model_args=(), model_kwargs={})
 
     def advance(state: Any, _: None) -> tuple:
         state = kernel.sample(state, (), {})
         return state, (state.z, state.num_steps, state.diverging)
 
     chain = (
-        jax.jit(lambda s: jax.lax.scan(advance, s, length=WARMUP + DRAWS)[1]).lower(state).compile()
+        jax.jit(lambda s: jax.lax.scan(advance, s, length=warmup + n_draws)[1])
+        .lower(state)
+        .compile()
     )
     started = time.process_time()
     unconstrained, steps, diverging = jax.block_until_ready(chain(state))
     spent = time.process_time() - started
     draws = jax.vmap(kernel.postprocess_fn((), {}))(
-        jax.tree.map(lambda a: a[WARMUP:], unconstrained)
+        jax.tree.map(lambda a: a[warmup:], unconstrained)
     )
     return summarise(
         np.array(draws["mu"])[None],
@@ -109,5 +109,5 @@ def run(hierarchy: Hierarchy, seed: int) -> Outcome:
         cpu_seconds=spent,
         gradients=int(steps.sum()),
         gradient_seconds=spent / int(steps.sum()),
-        divergences=int(diverging[WARMUP:].sum()),
+        divergences=int(diverging[warmup:].sum()),
     )

@@ -18,7 +18,7 @@ from flexfit.fitting.stan_data import stan_data
 from flexfit.models.compiler import executable
 from flexfit.models.play import stan_json
 
-PLAIN = Settings("non-centred", adapt_delta=0.8, warmup=500, guided=False, adapts_metric=True)
+PLAIN = Settings("non-centred", adapt_delta=0.8, warmup=250, guided=False, adapts_metric=True)
 
 
 def gradient_seconds(program: CmdStanModel, data: dict[str, Any], trials: int) -> float:
@@ -47,9 +47,9 @@ def own_gradient_seconds(hierarchy: Hierarchy) -> float:
     return gradient_seconds(program, data, len(hierarchy.series.choice))
 
 
-def run(hierarchy: Hierarchy, seed: int, plain: bool = False) -> Outcome:
-    """A default fit, with its pilot, diagnostics and any further rounds. Plain is one round."""
-    sampling = Sampling(max_rounds=1, draws=500) if plain else Sampling()
+def run(hierarchy: Hierarchy, seed: int, plain: bool, short: bool) -> Outcome:
+    """A default fit, with its pilot, diagnostics and any further rounds; or one short round."""
+    sampling = Sampling(max_rounds=1, draws=250) if plain or short else Sampling()
     fit = fit_hierarchy(hierarchy, sampling, seed, ladder=[PLAIN] if plain else LADDER)
     posterior = fit.tree["posterior"]
     return summarise(
@@ -60,5 +60,5 @@ def run(hierarchy: Hierarchy, seed: int, plain: bool = False) -> Outcome:
         gradients=0,
         gradient_seconds=own_gradient_seconds(hierarchy),
         divergences=fit.tree.attrs["divergences"],
-        converged=fit.converged,
+        converged=None if plain or short else fit.converged,
     )

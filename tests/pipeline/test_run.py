@@ -180,6 +180,7 @@ def test_conditions_covariates_and_regressors(tmp_path):
         replication_tests=True,
         correlations={"scales": ["iq"]},
         variations={"plain": {"covariates": []}},
+        sampling={"draws": 400, "max_refits": 0},
     )
     trials = study.trials.assign(
         onset=lambda t: 4.0 * t["trial"] + 2 * (t["condition"] == "on"),

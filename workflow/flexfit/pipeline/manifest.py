@@ -108,7 +108,9 @@ def _add_predictions(study: Study, jobs: dict[str, Any]) -> None:
     for name, card in study.models.items():
         if config.optimal_parameters and set(card.optimise) & set(card.free):
             fits = {group: key for (group, m), key in main_fits(jobs).items() if m == name}
-            key = digest(fits, trials, config.task, name, card.optimise, code)
+            key = digest(
+                fits, trials, config.task, name, card.optimise, _program(card, "play"), code
+            )
             jobs["optima"][key] = {"model": name, "fits": fits}
 
 
