@@ -233,8 +233,8 @@ def _flags(tables: Tables, headline: Model) -> Iterator[str]:
                 )
     if (guessers := tables.get("participants_at_chance")) is not None:
         yield (
-            f"No model predicts {len(guessers)} of the {tables['groups']['n'].sum()} participants "
-            "better than a coin. They are kept, and their estimates mostly reflect their group."
+            f"For {len(guessers)} of the {tables['groups']['n'].sum()} participants, no model "
+            "predicts better than a coin. They are kept, and their estimates lean on their group's."
         )
     if (recovery := tables.get("recovery_parameters")) is not None:
         poor = recovery[~recovery["recovered"] & (recovery["model"] == headline.name)]
