@@ -135,7 +135,8 @@ def _variations(config: Config, inferences: dict[str, Inference]) -> Tables:
                     }
                 ),
             )
-            tables |= {key: mixed[key] for key in ("mixed_model_tests",) if key in mixed}
+            if "mixed_model_tests" in mixed:
+                tables["mixed_model_tests"] = mixed["mixed_model_tests"]
         for key, table in tables.items():
             labelled = table.assign(variation=name)[["variation", *table.columns]]
             stacks.setdefault(f"variation_{key}", []).append(labelled)

@@ -45,8 +45,8 @@ class Template:
         )
         return Template(trials.assign(series=(trials["position"] == 0).cumsum() - 1), self.task)
 
-    def hierarchy(self, model: Model, conditions: list[str] | None = None) -> Hierarchy:
-        series = Series.from_trials(self.trials, conditions)
+    def hierarchy(self, model: Model) -> Hierarchy:
+        series = Series.from_trials(self.trials)
         return Hierarchy(model, series, np.zeros((len(series.participants), 0)))
 
     def simulate(self, like: Hierarchy, effects: NDArray, rng: np.random.Generator) -> Series:
