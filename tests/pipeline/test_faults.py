@@ -4,6 +4,7 @@ import shutil
 import signal
 import subprocess
 import time
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -33,18 +34,23 @@ def wait_for(run, found):
     pytest.fail("The run ended first.")
 
 
-def child(run, prefix):
-    try:
-        return next(
-            (
-                p
-                for p in psutil.Process(run.pid).children(recursive=True)
-                if p.name().startswith(prefix) and "info" not in p.cmdline()
-            ),
-            None,
-        )
-    except psutil.NoSuchProcess:
-        return None
+def child(run, prefix, argument=""):
+    with suppress(psutil.NoSuchProcess):
+        for process in psutil.Process(run.pid).children(recursive=True):
+            if process.name().startswith(prefix) and argument in " ".join(process.cmdline()):
+                return process
+    return None
+
+
+def frozen_chain(run):
+    """A chain that is stopped, so that it cannot finish before it is killed."""
+    with suppress(psutil.NoSuchProcess):
+        if chain := child(run, "fit-", "method=sample"):
+            chain.suspend()
+            while (status := chain.status()) != psutil.STATUS_ZOMBIE:
+                if status == psutil.STATUS_STOPPED:
+                    return chain
+    return None
 
 
 def kill_and_resume(study, run, **options):
@@ -84,7 +90,7 @@ def test_a_run_killed_while_compiling_leaves_no_broken_program(finished, tmp_pat
 def test_a_killed_chain_is_reported_and_never_passed_over(finished, tmp_path):
     study = Study(tmp_path)
     run = start(study)
-    wait_for(run, lambda: child(run, "fit-")).kill()
+    wait_for(run, lambda: frozen_chain(run)).kill()
     assert run.wait() != 0
     assert "A chain stopped before it finished" in (tmp_path / "run0.log").read_text()
     study.run()
