@@ -37,7 +37,7 @@ def gradient_seconds(program: CmdStanModel, data: dict[str, Any], trials: int) -
             max_treedepth=6,
             show_progress=False,
         )
-        (seconds,) = re.findall(r"(\S+) seconds \(Sampling\)", Path(run.csv_files[0]).read_text())
+        (seconds,) = re.findall(r" (\S+) seconds \(Sampling\)", Path(run.csv_files[0]).read_text())
         return float(seconds) / (run.method_variables()["n_leapfrog__"] + 1).sum()
 
 
