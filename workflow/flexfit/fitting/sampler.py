@@ -3,7 +3,8 @@
 import logging
 import os
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+import threading
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from pathlib import Path
@@ -48,20 +49,21 @@ def fit_hierarchy(
     executable(hierarchy.model, "play")
     program = CmdStanModel(exe_file=executable(hierarchy.model, "fit"))
     started = cpu_seconds()
-    rng = np.random.default_rng([seed, int(hierarchy.series.digest(), 16)])
+    rng = hierarchy.series.rng(seed)
     # Threaded BLAS would make the last digits depend on the number of cores.
     with threadpool_limits(1), tempfile.TemporaryDirectory() as scratch:
         pilot = run_pilot(hierarchy, rng)
-        run = _Run(hierarchy, program, Path(scratch), sampling.draws, threads, tell)
-        rounds = (found for settings in ladder for found in run.rounds(pilot, settings, rng))
-        for number, (fit, diagnostics) in enumerate(rounds, 1):  # noqa: B007
-            if not diagnostics.misses or number == sampling.max_rounds:
+        run = _Run(hierarchy, program, Path(scratch), sampling, threads, tell)
+        for settings in ladder:
+            found = run.attempt(pilot, settings, rng, has_fallback=settings is not ladder[-1])
+            if found and (not found[1].misses or run.rounds == sampling.max_rounds):
                 break
-            tell(f"short of the standard ({', '.join(diagnostics.misses)})")
+    assert found
+    fit, diagnostics = found
     fit.tree.attrs |= asdict(diagnostics) | {
         "converged": int(not diagnostics.misses),
         "misses": ", ".join(diagnostics.misses),
-        "rounds": number,
+        "rounds": run.rounds,
         "cpu_seconds": cpu_seconds() - started,
         "sampler_seconds": run.seconds,
     }
@@ -79,50 +81,77 @@ class _Run:
         hierarchy: Hierarchy,
         program: CmdStanModel,
         scratch: Path,
-        draws: int,
+        sampling: Sampling,
         threads: int,
         tell: Callable[[str], None],
     ) -> None:
         self.hierarchy, self.program, self.data_file = hierarchy, program, scratch / "data.json"
-        self.draws, self.threads, self.tell = draws, threads, tell
+        self.sampling, self.threads, self.tell = sampling, threads, tell
+        self.rounds = 0
         self.seconds = 0.0  # of CPU time inside Stan's sampler
 
-    def rounds(
-        self, pilot: Pilot, settings: Settings, rng: np.random.Generator
-    ) -> Iterator[tuple[Fit, Diagnostics]]:
-        """Fits from ever longer chains, for as long as more draws could help."""
+    def attempt(
+        self, pilot: Pilot, settings: Settings, rng: np.random.Generator, has_fallback: bool
+    ) -> tuple[Fit, Diagnostics] | None:
+        """Doubles the chains for as long as more draws could help.
+
+        Gives up at the first divergent chain if safer settings will follow, and returns None.
+        """
         pilot = pilot if settings.guided else pilot.non_centred()
         self.data_file.write_bytes(stan_json(stan_data(self.hierarchy, pilot)))
         chains = [
             Chain(self.program, self.data_file, pilot, settings, r) for r in rng.spawn(CHAINS)
         ]
         kept: list[dict[str, NDArray]] = []
-        segments, thin, divergences = 0, 1, 0
+        length, segments, thin, divergences = self.sampling.draws, 0, 1, 0
         for doubling in range(MOST_DOUBLINGS + 1):
-            if 2**doubling * self.draws > thin * MOST_KEPT:
+            self.rounds += 1
+            last_round = self.rounds == self.sampling.max_rounds
+            if 2**doubling * length > thin * MOST_KEPT:
                 thin *= 2
                 kept = [_thinned(segment, 2) for segment in kept]
             while segments < 2**doubling:
                 segments += 1
-                segment = self._advance(chains, f"draw {segments * self.draws} ({settings.name})")
+                goal = f"draw {segments * length} ({settings.name})"
+                segment = self._advance(chains, goal, has_fallback and not last_round)
+                if segment is None:
+                    self.tell("a chain diverged, so all start again with safer settings")
+                    return None
                 divergences += int(segment["diverging"].sum())
                 kept.append(_thinned(segment, thin))
-            draws = {name: np.concatenate([s[name] for s in kept], axis=1) for name in kept[0]}
-            fit = Fit.from_draws(self.hierarchy, draws)
-            fit.tree.attrs |= {"sampler": settings.name, "iterations": segments * self.draws}
+            kept = [{name: np.concatenate([s[name] for s in kept], axis=1) for name in kept[0]}]
+            fit = Fit.from_draws(self.hierarchy, kept[0])
+            fit.tree.attrs |= {"sampler": settings.name, "iterations": segments * length}
             diagnostics = Diagnostics.of(fit, divergences)
-            yield fit, diagnostics
+            if not diagnostics.misses or last_round:
+                break
+            self.tell(f"short of the standard ({', '.join(diagnostics.misses)})")
             if divergences or diagnostics.max_rhat > 1.2:
-                return
+                break
+        return fit, diagnostics
 
-    def _advance(self, chains: list[Chain], goal: str) -> dict[str, NDArray]:
-        segments = []
+    def _advance(
+        self, chains: list[Chain], goal: str, may_give_up: bool
+    ) -> dict[str, NDArray] | None:
+        segments: list[dict[str, NDArray]] = []
+        given_up = threading.Event()
+
+        def advance(chain: Chain) -> dict[str, NDArray] | None:
+            if given_up.is_set():
+                return None
+            segment = chain.advance(self.sampling.draws)
+            if may_give_up and segment["diverging"].any():
+                given_up.set()
+            return segment
+
         self.seconds -= sum(os.times()[2:4])
         with ThreadPoolExecutor(self.threads) as pool:
-            for segment in pool.map(lambda chain: chain.advance(self.draws), chains):
+            for segment in filter(None, pool.map(advance, chains)):
                 segments.append(segment)
                 self.tell(f"chain {len(segments)} of {CHAINS} reached {goal}")
         self.seconds += sum(os.times()[2:4])
+        if given_up.is_set():
+            return None
         return {name: np.stack([segment[name] for segment in segments]) for name in segments[0]}
 
 

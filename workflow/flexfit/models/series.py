@@ -66,6 +66,10 @@ class Series:
             outcome=self.outcome[trials],
         )
 
+    def rng(self, seed: int, *stage: int) -> np.random.Generator:
+        """Random numbers that depend on these data, and on no other group's."""
+        return np.random.default_rng([seed, int(self.digest(), 16), *stage])
+
     def digest(self) -> str:
         arrays = (self.participant, self.condition, self.length, self.choice, self.outcome)
         return digest(self.participants, self.conditions, *(a.tobytes() for a in arrays))
