@@ -20,6 +20,7 @@ from flexfit.models.series import Series
 from flexfit.report.spreadsheets import read_result
 from flexfit.simulation.cohorts import simulate_cohort
 from flexfit.study.loading import load_study
+from flexfit.tables import Tables
 
 
 def load_trials(config: str | Path | dict[str, Any]) -> pd.DataFrame:
@@ -72,7 +73,7 @@ def simulate(
 
 @dataclass(frozen=True)
 class Results:
-    tables: dict[str, pd.DataFrame]
+    tables: Tables
     fits: dict[str, xr.DataTree]  # by path under fits/, without .nc; read on demand
 
 

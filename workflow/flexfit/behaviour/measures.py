@@ -5,6 +5,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from flexfit.behaviour.choices import Choices, latest
+from flexfit.tables import Tables
 
 UNIT = ["participant", "group", "condition"]
 
@@ -54,7 +55,7 @@ def _share(events: NDArray, among: NDArray, starts: NDArray) -> NDArray:
         return count / np.add.reduceat(among, starts, axis=-1, dtype=np.int32)
 
 
-def behaviour_tables(trials: pd.DataFrame) -> dict[str, pd.DataFrame]:
+def behaviour_tables(trials: pd.DataFrame) -> Tables:
     """`behaviour`, and `phase_accuracy` where the task reverses."""
     choices, starts = Choices.from_trials(trials), unit_starts(trials)
     units = trials.iloc[starts][UNIT].reset_index(drop=True)

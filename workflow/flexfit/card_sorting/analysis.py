@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from flexfit.card_sorting import fitting
 from flexfit.card_sorting.agent import WholeAgent, trace
-from flexfit.card_sorting.loading import Tables, factor_levels
+from flexfit.card_sorting.loading import factor_levels
 from flexfit.card_sorting.memory import PARAMETERS, silenced
 from flexfit.card_sorting.networks import Networks
 from flexfit.card_sorting.replication import replicate
@@ -16,6 +16,7 @@ from flexfit.config.card_sorting import CardSorting, Procedure
 from flexfit.config.data import Groups
 from flexfit.design import Contrast, cell_contrasts
 from flexfit.summaries import simultaneous_intervals, summarise
+from flexfit.tables import Tables
 
 MODEL = "inner_speech"
 RESAMPLES = 20_000  # simultaneous intervals reach far into the tails

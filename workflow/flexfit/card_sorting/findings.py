@@ -3,9 +3,10 @@
 import pandas as pd
 
 from flexfit.card_sorting.memory import PARAMETERS
+from flexfit.tables import Tables
 
 
-def findings(tables: dict[str, pd.DataFrame]) -> list[str]:
+def findings(tables: Tables) -> list[str]:
     """Sentences for the top of the report."""
     diagnostics = tables["diagnostics"]
     reliable = diagnostics.group[diagnostics.reliable]

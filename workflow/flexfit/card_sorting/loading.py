@@ -13,8 +13,7 @@ from flexfit.cohort.problems import Problems
 from flexfit.config.card_sorting import CardSorting, Procedure
 from flexfit.config.data import Groups
 from flexfit.errors import FlexfitError, suggest
-
-type Tables = dict[str, pd.DataFrame]
+from flexfit.tables import Tables
 
 ROUNDING = 0.15  # how far three means printed to one decimal can be from adding up
 

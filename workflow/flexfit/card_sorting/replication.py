@@ -13,6 +13,7 @@ from flexfit.card_sorting.session import play
 from flexfit.card_sorting.simulation import Draws
 from flexfit.config.card_sorting import Procedure
 from flexfit.statistics.differences import Welch, compare_means, welch
+from flexfit.tables import Tables
 
 RUNNERS_UP = 15
 
@@ -23,7 +24,7 @@ def replicate(
     search: Draws,
     procedure: Procedure,
     rng: np.random.Generator,
-) -> dict[str, pd.DataFrame]:
+) -> Tables:
     """The tables `best_fits`, `model_vs_data`, `silencing_tests`, `anova` and `post_hoc`."""
     best_fits, intact, silent = [], {}, {}
     for group, sample in samples.items():
@@ -72,9 +73,7 @@ def _compare_sources(sources: dict[str, dict[str, fitting.Sample]]) -> pd.DataFr
     return pd.DataFrame(rows)
 
 
-def _compare_groups(
-    sources: dict[str, dict[str, fitting.Sample]], levels: pd.DataFrame
-) -> dict[str, pd.DataFrame]:
+def _compare_groups(sources: dict[str, dict[str, fitting.Sample]], levels: pd.DataFrame) -> Tables:
     """Each factor's levels within each combination of the other factors."""
     keys = ["source", "factor", "within", "measure"]
     omnibus, post_hoc = [], []

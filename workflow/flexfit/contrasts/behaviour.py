@@ -7,6 +7,7 @@ from scipy import stats
 from flexfit.behaviour.choices import Choices
 from flexfit.contrasts.comparisons import Comparison
 from flexfit.summaries import summarise
+from flexfit.tables import Tables
 
 TOLERATED = 0.1  # relative difference in a feature of the task
 
@@ -39,7 +40,7 @@ def task_differences(
 
 
 def simulated_differences(
-    behaviour: pd.DataFrame, simulated: dict[str, pd.DataFrame], comparisons: list[Comparison]
+    behaviour: pd.DataFrame, simulated: Tables, comparisons: list[Comparison]
 ) -> pd.DataFrame:
     """Observed group differences beside those of one model's free simulations.
 

@@ -12,12 +12,12 @@ from scipy import stats
 
 from flexfit.card_sorting import cards
 from flexfit.card_sorting.agent import reconstruct
-from flexfit.card_sorting.loading import Tables
 from flexfit.card_sorting.memory import PARAMETERS
 from flexfit.card_sorting.networks import Networks
 from flexfit.card_sorting.scoring import INDICES
 from flexfit.config.card_sorting import CardSorting
 from flexfit.figures.style import GREY, PAGE_WIDTH, PALETTE, colours, legend, panels
+from flexfit.tables import Tables
 
 BLUE, ORANGE = PALETTE[:2]
 _SHOWN_CARDS = np.array([*cards.TARGETS, 8, 30, 51, 13, 38, 57], dtype=np.uint8)

@@ -11,8 +11,8 @@ from flexfit.figures.statistics import correlation_figures
 from flexfit.files import slugs
 from flexfit.prediction.checks import FREE, ONE_STEP
 from flexfit.study.loading import Study
+from flexfit.tables import Tables
 
-type Tables = dict[str, pd.DataFrame]
 type Figures = Iterator[tuple[str, Figure]]
 
 

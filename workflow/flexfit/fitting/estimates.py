@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from flexfit.fitting.posterior import Fit
 from flexfit.fitting.quantities import quantities
 from flexfit.summaries import summarise
+from flexfit.tables import Tables
 
 PRIOR_DOMINATES = 0.7  # posterior SD over prior SD: the data did not halve the variance
 BOUND_WIDTH, PILED_SHARE = 0.025, 0.15  # of the range; of participants' posterior mass
@@ -18,7 +19,7 @@ def labelled(draws: NDArray, **labels: list[str]) -> pd.DataFrame:
     return pd.DataFrame(summarise(draws.reshape(len(draws), -1)), index).reset_index()
 
 
-def estimate_tables(fit: Fit) -> dict[str, pd.DataFrame]:
+def estimate_tables(fit: Fit) -> Tables:
     hierarchy = fit.hierarchy
     model, conditions = hierarchy.model, hierarchy.series.conditions
     group = labelled(

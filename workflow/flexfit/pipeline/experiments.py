@@ -12,8 +12,9 @@ from flexfit.files import digest, fetch
 from flexfit.pipeline.manifest import main_fits
 from flexfit.pipeline.work import Work
 from flexfit.study.inference import Inference
+from flexfit.tables import Tables
 from flexfit.validation import calibration, power, priors, recovery
-from flexfit.validation.replicates import Tables, Template, run_replicates, stack
+from flexfit.validation.replicates import Template, run_replicates, stack
 
 
 def batch_tables(work: Work, name: str) -> Tables:

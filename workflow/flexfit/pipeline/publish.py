@@ -19,7 +19,8 @@ from flexfit.report.findings import cautions, findings
 from flexfit.report.page import render_report
 from flexfit.report.spreadsheets import write_table
 from flexfit.study.inference import Inference
-from flexfit.study.tables import Tables, study_tables
+from flexfit.study.tables import study_tables
+from flexfit.tables import Tables
 
 
 def publish(work: Work, receipt: Path) -> None:

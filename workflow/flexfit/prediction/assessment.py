@@ -10,11 +10,12 @@ from flexfit.fitting.estimates import estimate_tables
 from flexfit.fitting.posterior import Fit
 from flexfit.prediction.checks import check_predictions
 from flexfit.prediction.regressors import regressor_tables
+from flexfit.tables import Tables
 
 
 @dataclass(frozen=True)
 class Assessment:
-    tables: dict[str, pd.DataFrame]
+    tables: Tables
     simulated: pd.DataFrame  # draws of the measures in free simulation
 
 

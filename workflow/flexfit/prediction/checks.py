@@ -20,6 +20,7 @@ from flexfit.prediction.parts import parts
 from flexfit.simulation.free_play import play_like
 from flexfit.simulation.tasks import feedback_rates
 from flexfit.summaries import summarise
+from flexfit.tables import Tables
 
 ONE_STEP, FREE = "one step ahead", "free simulation"
 
@@ -58,10 +59,10 @@ class _Tally:
 
 def check_predictions(
     fit: Fit, trials: pd.DataFrame, task: Task | None, seed: int
-) -> tuple[dict[str, pd.DataFrame], pd.DataFrame]:
+) -> tuple[Tables, pd.DataFrame]:
     """Tables, and the draws of free simulation's measures for comparing groups."""
     model = fit.hierarchy.model
-    rng = np.random.default_rng([seed, int(fit.hierarchy.series.digest(), 16), 2])
+    rng = fit.hierarchy.series.rng(seed, 2)
     grid = Grid.of(trials)
     real, ahead = _Tally(grid), _Tally(grid)
     free = _Tally(replace(grid, longest=task.trials if task else grid.longest))

@@ -10,11 +10,12 @@ from flexfit.fitting.estimates import labelled
 from flexfit.fitting.posterior import Fit
 from flexfit.models.play import regressors
 from flexfit.prediction.parts import parts
+from flexfit.tables import Tables
 
 TRIAL_COLUMNS = ["participant", "condition", "run", "trial", "onset", "duration", "file"]
 
 
-def regressor_tables(fit: Fit, trials: pd.DataFrame) -> dict[str, pd.DataFrame]:
+def regressor_tables(fit: Fit, trials: pd.DataFrame) -> Tables:
     """`regressors`, their curves around reversals, and mean learning rates if the card has one."""
     model, series = fit.hierarchy.model, fit.hierarchy.series
     names = model.regressor_names
@@ -41,7 +42,7 @@ def regressor_tables(fit: Fit, trials: pd.DataFrame) -> dict[str, pd.DataFrame]:
     return tables
 
 
-def _learning_rates(fit: Fit, totals: NDArray) -> dict[str, pd.DataFrame]:
+def _learning_rates(fit: Fit, totals: NDArray) -> Tables:
     series = fit.hierarchy.series
     present = series.answered > 0
     rate = np.moveaxis(totals, -1, 0) / series.answered.clip(1)

@@ -7,8 +7,7 @@ import pandas as pd
 from flexfit.behaviour import MEASURES
 from flexfit.models.cards import Model
 from flexfit.study.loading import Study
-
-type Tables = dict[str, pd.DataFrame]
+from flexfit.tables import Tables
 
 MOST_NAMED = 8
 

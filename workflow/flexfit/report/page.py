@@ -18,6 +18,7 @@ from markupsafe import Markup
 from flexfit.files import digest, slugs
 from flexfit.report.findings import listed
 from flexfit.study.loading import Study
+from flexfit.tables import Tables
 
 LIBRARIES = ("flexfit", "snakemake", "cmdstanpy", "arviz", "numpy", "scipy", "pandas")
 OPEN_ROWS, MOST_ROWS = 30, 600
@@ -41,7 +42,7 @@ class Page:
 
 def render_report(
     study: Study,
-    tables: dict[str, pd.DataFrame],
+    tables: Tables,
     pictures: dict[str, Path],
     findings: list[str],
     cautions: list[str],

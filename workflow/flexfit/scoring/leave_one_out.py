@@ -33,7 +33,7 @@ def score_fit(
     """A row per participant: `elpd`, its checks, and whether it is `reliable`."""
     hierarchy = fit.hierarchy
     series = hierarchy.series
-    rng = np.random.default_rng([seed, int(series.digest(), 16), 1])
+    rng = series.rng(seed, 1)
     effects = fit.effects(1000)
     scores = pd.DataFrame(
         {"participant": series.participants, "answered": series.answered.sum(axis=1)}

@@ -8,6 +8,7 @@ from scipy.optimize import minimize
 from scipy.special import softmax
 
 from flexfit.statistics.selection import select_models
+from flexfit.tables import Tables
 
 LEAST_LEAD = 4  # in elpd; a winner also leads by two standard errors
 BOOTSTRAP_DRAWS = 4000
@@ -110,7 +111,7 @@ def at_chance(scores: pd.DataFrame) -> pd.DataFrame:
     return best[best["elpd_gain"] <= 0]
 
 
-def selection_tables(scores: pd.DataFrame) -> dict[str, pd.DataFrame]:
+def selection_tables(scores: pd.DataFrame) -> Tables:
     """Random-effects model selection in each group, and in all groups together."""
     samples = dict(list(scores.groupby("group", sort=False)))
     overall = [("(all groups)", scores)] if len(samples) > 1 else []

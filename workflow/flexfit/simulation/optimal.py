@@ -10,6 +10,7 @@ from flexfit.config.task import Task
 from flexfit.models.cards import Model
 from flexfit.models.play import Schedule, expected_accuracy
 from flexfit.simulation.tasks import designed_schedule, feedback_rates, recorded_schedule
+from flexfit.tables import Tables
 
 COARSE_POINTS = {1: 41, 2: 17}  # along each axis, by the number of parameters searched
 FINE_POINTS = {1: 21, 2: 7}
@@ -28,9 +29,7 @@ def search_schedule(trials: pd.DataFrame, task: Task | None) -> Schedule:
     return recorded_schedule(trials[trials["series"].isin(sample)], feedback_rates(trials))
 
 
-def find_optimal(
-    model: Model, estimates: pd.DataFrame, schedule: Schedule, seed: int
-) -> dict[str, pd.DataFrame]:
+def find_optimal(model: Model, estimates: pd.DataFrame, schedule: Schedule, seed: int) -> Tables:
     """The optimum with the other parameters as in each group, and then at several betas.
 
     `estimates` has a row of population means for each group, and a column per free parameter.

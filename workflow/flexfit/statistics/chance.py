@@ -4,13 +4,12 @@ import pandas as pd
 from scipy import stats
 
 from flexfit.statistics.differences import varies
+from flexfit.tables import Tables
 
 CHANCE = 0.5
 
 
-def chance_tests(
-    behaviour: pd.DataFrame, phase_accuracy: pd.DataFrame | None = None
-) -> dict[str, pd.DataFrame]:
+def chance_tests(behaviour: pd.DataFrame, phase_accuracy: pd.DataFrame | None = None) -> Tables:
     """Two-sided t tests of participants' accuracy by group and condition, overall and by phase."""
     if "accuracy" not in behaviour:
         return {}

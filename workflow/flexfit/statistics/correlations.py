@@ -14,6 +14,7 @@ from flexfit.cohort.cells import find_column
 from flexfit.cohort.cohort import Cohort
 from flexfit.config.statistics import Correlations
 from flexfit.statistics.factors import chosen_measures, condition_means, estimates_by_person
+from flexfit.tables import Tables
 
 # With fewer people, the t approximation gives p values that no permutation could reach.
 FEWEST_PAIRS = 10
@@ -56,7 +57,7 @@ def correlate(
     labels: Mapping[str, str],
     config: Correlations,
     fitted_covariates: Collection[str] = (),
-) -> dict[str, pd.DataFrame]:
+) -> Tables:
     """Correlations with scales, and of parameters with behaviour and with each other.
 
     Estimates were pulled toward a fitted covariate's slope, so they are not correlated with it.

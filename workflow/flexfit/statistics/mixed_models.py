@@ -19,6 +19,7 @@ from flexfit.statistics.factorial import Factorial, fit_factorial
 from flexfit.statistics.factors import chosen_measures, group_factors, ordered
 from flexfit.statistics.inputs import read_measures, read_order
 from flexfit.statistics.reml import NotEstimable
+from flexfit.tables import Tables
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ def fit_mixed_models(
     behaviour: pd.DataFrame,
     phase_accuracy: pd.DataFrame | None,
     config: MixedModels,
-) -> dict[str, pd.DataFrame]:
+) -> Tables:
     """Tests, marginal means and comparisons. A model that cannot be fitted leaves a note."""
     design = _Design(
         cohort.participants["group"],

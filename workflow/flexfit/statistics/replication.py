@@ -23,6 +23,7 @@ from flexfit.statistics.factors import (
     group_comparisons,
 )
 from flexfit.statistics.reml import NotEstimable
+from flexfit.tables import Tables
 
 PURPOSE = "replication only; invalid as inference"
 
@@ -33,7 +34,7 @@ def replication_tests(
     participant_parameters: pd.DataFrame,
     pairs: Mapping[str, tuple[str, str]],
     config: ReplicationTests,
-) -> dict[str, pd.DataFrame]:
+) -> Tables:
     """Welch and Mann-Whitney tests of each parameter, and feedback type × group for `pairs`."""
     comparisons = list(group_comparisons(cohort, groups))
     if any(comparison.within != "overall" for comparison in comparisons):
@@ -73,7 +74,7 @@ def _settings(estimates: pd.DataFrame) -> Iterator[tuple[dict[str, str], pd.Data
 
 
 def _tests(
-    samples: dict[str, pd.DataFrame], comparison: Comparison, pair: tuple[str, str] | None
+    samples: Tables, comparison: Comparison, pair: tuple[str, str] | None
 ) -> Iterator[tuple[str, tuple[str, ...], dict]]:
     """Each result, with its table's name and the levels that it rests on."""
     for first, second in combinations(samples, 2):
@@ -98,9 +99,7 @@ def _tests(
                 yield from ((table, tuple(rates), row) for row in results.to_dict("records"))
 
 
-def _feedback_model(
-    rates: dict[str, pd.DataFrame], factor: str, pair: tuple[str, str]
-) -> dict[str, pd.DataFrame]:
+def _feedback_model(rates: Tables, factor: str, pair: tuple[str, str]) -> Tables:
     long = pd.concat(rates, names=["level", "participant"]).reset_index("level")
     long = long.melt("level", var_name="feedback type", value_name="rate", ignore_index=False)
     factors = [

@@ -13,6 +13,7 @@ from flexfit.config.statistics import Sample
 from flexfit.statistics import FEWEST_PEOPLE
 from flexfit.statistics.differences import compare_counts, compare_means
 from flexfit.statistics.factors import Comparison, chosen_measures, group_comparisons, ordered
+from flexfit.tables import Tables
 
 HIDDEN = "†"
 RARE = "(rare categories)"
@@ -23,7 +24,7 @@ TESTS += ["statistic", "df_effect", "df", "p", "d"]
 
 def describe_sample(
     cohort: Cohort, groups: Groups | None, behaviour: pd.DataFrame, config: Sample
-) -> dict[str, pd.DataFrame]:
+) -> Tables:
     """`sample_summary` holds every number; `sample_table` and `sample_tests` are safe to share."""
     group = cohort.participants["group"]
     comparisons = list(group_comparisons(cohort, groups))

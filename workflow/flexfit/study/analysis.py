@@ -13,6 +13,7 @@ from flexfit.errors import FlexfitError
 from flexfit.fitting.hierarchy import Hierarchy
 from flexfit.models.cards import Model
 from flexfit.models.series import Series
+from flexfit.tables import Tables
 
 FEWEST_IN_GROUP = 3
 MOST_IN_GROUP = 20_000
@@ -50,7 +51,7 @@ class Analysis:
         return pd.DataFrame({"group": cells.index, "stratum": strata, "level": list(cells[factor])})
 
     @cached_property
-    def _trials_by_group(self) -> dict[str, pd.DataFrame]:
+    def _trials_by_group(self) -> Tables:
         return {
             str(g): rows.reset_index(drop=True) for g, rows in self.cohort.trials.groupby("group")
         }
@@ -63,7 +64,7 @@ class Analysis:
         covariates = self.covariates.loc[series.participants]
         return Hierarchy(self.models[model], series, covariates.to_numpy(float), tuple(covariates))
 
-    def tidy(self, tables: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
+    def tidy(self, tables: Tables) -> Tables:
         """Without empty tables, and without the condition column where there are no conditions."""
         spare = ["condition"] if self.cohort.conditions.empty else []
         return {
@@ -72,7 +73,7 @@ class Analysis:
             if len(table)
         }
 
-    def observed_tables(self) -> dict[str, pd.DataFrame]:
+    def observed_tables(self) -> Tables:
         """What needs no fit. These are the tables of the `check` target."""
         behaviour = self.tidy(behaviour_tables(self.cohort.trials))
         return behaviour | {"exclusions": self.cohort.exclusions}

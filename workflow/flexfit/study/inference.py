@@ -11,6 +11,7 @@ from flexfit.fitting.estimates import slope_table
 from flexfit.fitting.posterior import Fit
 from flexfit.scoring.weights import by_model, model_weights, rank_models
 from flexfit.study.analysis import Analysis, covariate_gaps
+from flexfit.tables import Tables
 
 type Cell = tuple[str, str]  # group and model
 
@@ -88,7 +89,7 @@ class Inference:
             rows[cell] = pd.DataFrame([row])
         return self.stack(rows)
 
-    def tables(self, seed: int) -> dict[str, pd.DataFrame]:
+    def tables(self, seed: int) -> Tables:
         tables = {
             "diagnostics": self.diagnostics(),
             "model_weights": model_weights(self.scores, seed),

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass, field
 
-import pandas as pd
-
 from flexfit.cohort.load import load_cohort
 from flexfit.cohort.problems import Problems
 from flexfit.config.study import MAIN, Config, Variation
@@ -12,6 +10,7 @@ from flexfit.models.cards import Model, load_models, vary
 from flexfit.models.own_rules import check_rule
 from flexfit.statistics.check import check_statistics
 from flexfit.study.analysis import Analysis, standardise
+from flexfit.tables import Tables
 
 
 @dataclass(frozen=True)
@@ -20,7 +19,7 @@ class Study:
     summary: str  # what was understood
     models: dict[str, Model] = field(default_factory=dict)
     analyses: dict[str, Analysis] = field(default_factory=dict)  # none for a planned study
-    sorting: dict[str, pd.DataFrame] = field(default_factory=dict)  # card sorting's indices
+    sorting: Tables = field(default_factory=dict)  # card sorting's indices
 
     @property
     def main(self) -> Analysis:

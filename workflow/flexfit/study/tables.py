@@ -16,8 +16,7 @@ from flexfit.statistics.replication import replication_tests
 from flexfit.statistics.sample import describe_sample
 from flexfit.study.analysis import Analysis
 from flexfit.study.inference import Cell, Inference
-
-type Tables = dict[str, pd.DataFrame]
+from flexfit.tables import Tables
 
 
 def study_tables(

@@ -13,8 +13,8 @@ from flexfit.config.models import Sampling
 from flexfit.fitting.hierarchy import Hierarchy, Population
 from flexfit.fitting.sampler import fit_hierarchy
 from flexfit.models.cards import Model
+from flexfit.tables import Tables
 from flexfit.validation.replicates import (
-    Tables,
     Template,
     count_fits,
     draw_people,

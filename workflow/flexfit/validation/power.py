@@ -15,7 +15,8 @@ from flexfit.fitting.sampler import fit_hierarchy
 from flexfit.models.cards import Model
 from flexfit.simulation.cohorts import population_of
 from flexfit.statistics.differences import welch
-from flexfit.validation.replicates import Tables, Template, count_fits, fit_record, with_interval
+from flexfit.tables import Tables
+from flexfit.validation.replicates import Template, count_fits, fit_record, with_interval
 
 DESIGN = ["effect", "n_other", "n_reference", "trials"]
 ANY = "(any)"

@@ -14,8 +14,8 @@ from flexfit.fitting.quantities import population_moments, quantities
 from flexfit.fitting.sampler import fit_hierarchy
 from flexfit.models.cards import Model
 from flexfit.scoring.leave_one_out import score_fit
+from flexfit.tables import Tables
 from flexfit.validation.replicates import (
-    Tables,
     Template,
     count_fits,
     draw_people,

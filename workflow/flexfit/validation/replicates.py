@@ -18,8 +18,7 @@ from flexfit.models.cards import Model
 from flexfit.models.series import Series
 from flexfit.simulation.free_play import as_trials, play_like
 from flexfit.simulation.tasks import feedback_rates
-
-type Tables = dict[str, pd.DataFrame]
+from flexfit.tables import Tables
 
 
 @dataclass(frozen=True)
