@@ -1,0 +1,11 @@
+# A SIMULATED group, small so that 1,200 fits are quick. Calibration takes only its size and task.
+seed: 1
+task: {trials: 24, reversals_after: [8, 16]}
+groups:
+  - labels: {group: small}
+    size: 12
+    model: cu
+    parameters:
+      eta: {mean: 0.4, sd: 0.15}
+      beta: {mean: 1.5, sd: 0.8}
+      alpha: {mean: 0, sd: 0.15}
