@@ -18,7 +18,7 @@ from flexfit.fitting.stan_data import stan_data
 from flexfit.models.compiler import executable
 from flexfit.models.play import stan_json
 
-PLAIN = Settings("non-centred", adapt_delta=0.8, warmup=250, guided=False, adapts_metric=True)
+PLAIN = Settings("non-centred", adapt_delta=0.8, warmup=250, guided=False)
 
 
 def gradient_seconds(program: CmdStanModel, data: dict[str, Any], trials: int) -> float:

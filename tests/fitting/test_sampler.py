@@ -26,7 +26,7 @@ from flexfit.validation.replicates import Template
 @pytest.mark.parametrize("model", ["cu", "rp"])  # R-P is misspecified for these ten CU learners
 def test_the_pilot_changes_no_posterior(model):
     h = made_up.hierarchy(model, made_up.learners(10, seed=2))
-    plain = Settings("plain", 0.95, 500, guided=False, adapts_metric=True)
+    plain = Settings("plain", 0.95, 500, guided=False)
     fits = [fit_hierarchy(h, Sampling(), 1), fit_hierarchy(h, Sampling(), 2, ladder=[plain])]
     assert fits[0].converged and fits[0].tree.attrs["sampler"].startswith("guided")
     for name in ("mu", "sigma", *h.model.free):

@@ -4,7 +4,7 @@ import logging
 import os
 import tempfile
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from pathlib import Path
@@ -15,12 +15,13 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from flexfit.config.models import Sampling
-from flexfit.fitting.chains import Chain, Settings
+from flexfit.fitting.chains import Chain, Settings, dispersed_starts
 from flexfit.fitting.convergence import Diagnostics
 from flexfit.fitting.hierarchy import Hierarchy
 from flexfit.fitting.pilot import Pilot, run_pilot
 from flexfit.fitting.posterior import Fit
 from flexfit.fitting.stan_data import stan_data
+from flexfit.fitting.tuning import tune
 from flexfit.models.compiler import executable
 from flexfit.models.play import stan_json
 
@@ -30,10 +31,10 @@ CHAINS = 4
 MOST_KEPT = 2000  # draws per chain; longer chains are thinned
 MOST_DOUBLINGS = 3  # of one run of chains
 LADDER = (
-    Settings("guided", adapt_delta=0.7, warmup=75, max_treedepth=6),
-    Settings("guided, small steps", adapt_delta=0.9, warmup=150, max_treedepth=7),
-    Settings("guided, tiny steps", adapt_delta=0.98, warmup=400, adapts_metric=True),
-    Settings("non-centred", adapt_delta=0.995, warmup=600, guided=False, adapts_metric=True),
+    Settings("guided", adapt_delta=0.7, warmup=50, max_treedepth=6),
+    Settings("guided, small steps", adapt_delta=0.9, warmup=75, max_treedepth=7),
+    Settings("guided, tiny steps", adapt_delta=0.98, warmup=100, max_treedepth=8),
+    Settings("non-centred", adapt_delta=0.995, warmup=600, guided=False),
 )
 
 
@@ -53,9 +54,9 @@ def fit_hierarchy(
     # Threaded BLAS would make the last digits depend on the number of cores.
     with threadpool_limits(1), tempfile.TemporaryDirectory() as scratch:
         pilot = run_pilot(hierarchy, rng)
-        run = _Run(hierarchy, program, Path(scratch), sampling, threads, tell)
+        run = _Run(hierarchy, pilot, program, Path(scratch), sampling, threads, tell)
         for settings in ladder:
-            found = run.attempt(pilot, settings, rng, has_fallback=settings is not ladder[-1])
+            found = run.attempt(settings, rng, has_fallback=settings is not ladder[-1])
             if found and (not found[1].misses or run.rounds == sampling.max_rounds):
                 break
     assert found
@@ -79,6 +80,7 @@ class _Run:
     def __init__(
         self,
         hierarchy: Hierarchy,
+        pilot: Pilot,
         program: CmdStanModel,
         scratch: Path,
         sampling: Sampling,
@@ -86,22 +88,23 @@ class _Run:
         tell: Callable[[str], None],
     ) -> None:
         self.hierarchy, self.program, self.data_file = hierarchy, program, scratch / "data.json"
-        self.sampling, self.threads, self.tell = sampling, threads, tell
+        self.pilot, self.sampling, self.threads, self.tell = pilot, sampling, threads, tell
         self.rounds = 0
         self.seconds = 0.0  # of CPU time inside Stan's sampler
 
     def attempt(
-        self, pilot: Pilot, settings: Settings, rng: np.random.Generator, has_fallback: bool
+        self, settings: Settings, rng: np.random.Generator, has_fallback: bool
     ) -> tuple[Fit, Diagnostics] | None:
         """Doubles the chains for as long as more draws could help.
 
         Gives up at the first divergent chain if safer settings will follow, and returns None.
         """
-        pilot = pilot if settings.guided else pilot.non_centred()
-        self.data_file.write_bytes(stan_json(stan_data(self.hierarchy, pilot)))
-        chains = [
-            Chain(self.program, self.data_file, pilot, settings, r) for r in rng.spawn(CHAINS)
-        ]
+        starts = dispersed_starts(self.pilot, CHAINS, rng)
+        if settings.guided:
+            tracks = self._each(Chain.scout, self._chains(self.pilot, settings, starts, rng))
+            self.pilot, starts = tune(self.pilot, *np.stack(list(tracks), axis=1))
+        pilot = self.pilot if settings.guided else self.pilot.non_centred()
+        chains = self._chains(pilot, settings, starts, rng)
         kept: list[dict[str, NDArray]] = []
         length, segments, thin, divergences = self.sampling.draws, 0, 1, 0
         for doubling in range(MOST_DOUBLINGS + 1):
@@ -130,6 +133,21 @@ class _Run:
                 break
         return fit, diagnostics
 
+    def _chains(
+        self, pilot: Pilot, settings: Settings, starts: NDArray, rng: np.random.Generator
+    ) -> list[Chain]:
+        self.data_file.write_bytes(stan_json(stan_data(self.hierarchy, pilot)))
+        return [
+            Chain(self.program, self.data_file, pilot, settings, start, own)
+            for start, own in zip(starts, rng.spawn(CHAINS), strict=True)
+        ]
+
+    def _each[T](self, work: Callable[[Chain], T], chains: list[Chain]) -> Iterator[T]:
+        self.seconds -= sum(os.times()[2:4])
+        with ThreadPoolExecutor(self.threads) as pool:
+            yield from pool.map(work, chains)
+        self.seconds += sum(os.times()[2:4])
+
     def _advance(
         self, chains: list[Chain], goal: str, may_give_up: bool
     ) -> dict[str, NDArray] | None:
@@ -144,12 +162,9 @@ class _Run:
                 given_up.set()
             return segment
 
-        self.seconds -= sum(os.times()[2:4])
-        with ThreadPoolExecutor(self.threads) as pool:
-            for segment in filter(None, pool.map(advance, chains)):
-                segments.append(segment)
-                self.tell(f"chain {len(segments)} of {CHAINS} reached {goal}")
-        self.seconds += sum(os.times()[2:4])
+        for segment in filter(None, self._each(advance, chains)):
+            segments.append(segment)
+            self.tell(f"chain {len(segments)} of {CHAINS} reached {goal}")
         if given_up.is_set():
             return None
         return {name: np.stack([segment[name] for segment in segments]) for name in segments[0]}
