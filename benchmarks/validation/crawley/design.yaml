@@ -1,4 +1,4 @@
-# A SIMULATED group with the ASD adults' parameters in Table 2 of Crawley et al. (2020).
+# A SIMULATED group with the TD adolescents' parameters in Table 2 of Crawley et al. (2020).
 seed: 1
 task:
   trials: 80
@@ -7,11 +7,11 @@ task:
   # The paper's fixed 80:20 sequence is not public. This one is invented.
   misleading_trials: [3, 9, 14, 18, 25, 29, 34, 38, 44, 49, 53, 58, 65, 69, 73, 78]
 groups:
-  - labels: {group: adults}
+  - labels: {group: adolescents}
     size: 100
-    model: ewa
+    model: rp
     parameters:
-      phi: {mean: 0.521, sd: 0.185}
-      rho: {mean: 0.379, sd: 0.268}
-      beta: {mean: 1.231, sd: 0.742}
-      alpha: {mean: -0.052, sd: 0.308}
+      eta_rew: {mean: 0.443, sd: 0.223}
+      eta_pun: {mean: 0.311, sd: 0.116}
+      beta: {mean: 2.535, sd: 1.108}
+      alpha: {mean: -0.031, sd: 0.161}

@@ -1,9 +1,9 @@
 # A SIMULATED group, small so that 1,200 fits are quick. Calibration takes only its size and task.
 seed: 1
-task: {trials: 24, reversals_after: [8, 16]}
+task: {trials: 20, reversals_after: [7, 14]}
 groups:
   - labels: {group: small}
-    size: 12
+    size: 10
     model: cu
     parameters:
       eta: {mean: 0.4, sd: 0.15}
