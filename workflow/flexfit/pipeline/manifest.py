@@ -9,9 +9,10 @@ import pandas as pd
 from flexfit.config.models import ParameterSettings
 from flexfit.config.study import MAIN
 from flexfit.files import digest
+from flexfit.locations import bundled
 from flexfit.models.cards import Model
 from flexfit.models.programs import Program, sources
-from flexfit.pipeline.inputs import code_digest
+from flexfit.pipeline.inputs import code_digest, content_digest
 from flexfit.study.loading import Study
 
 FITTING = ("fitting", "models")
@@ -44,7 +45,12 @@ def manifest(study: Study) -> dict[str, Any]:
     jobs: dict[str, Any] = {
         name: {} for name in ("fits", "predictions", "optima", "batches", "validations")
     }
-    jobs |= {"cells": [], "card_sorting": [], "score_code": code_digest("scoring")}
+    replaying = content_digest(sorted(bundled("stan/play").iterdir()))
+    jobs |= {
+        "cells": [],
+        "card_sorting": [],
+        "score_code": digest(code_digest("scoring"), replaying),
+    }
     jobs["programs"] = {
         _program(model, program): name
         for name, model in study.models.items()
