@@ -176,6 +176,10 @@ class Groups(Section):
         _check_levels("order", self.order, self.by)
         return self
 
+    def first_levels(self, column: str) -> list[str]:
+        """The levels that come before the alphabetical rest. A contrast's order keeps its sign."""
+        return [*self.contrast.get(column, []), *self.order.get(column, [])]
+
 
 def _check_levels(key: str, levels: dict[str, list[str]], columns: list[str]) -> None:
     for column, listed in levels.items():

@@ -29,7 +29,7 @@ def group_factors(cohort: Cohort, groups: Groups | None) -> list[pd.Series]:
     """Each grouping column, with contrasted levels first so that differences keep their sign."""
     if groups is None:
         return []
-    return [ordered(cohort.labels(by), groups.contrast.get(by, [])) for by in groups.by]
+    return [ordered(cohort.labels(by), groups.first_levels(by)) for by in groups.by]
 
 
 def group_comparisons(cohort: Cohort, groups: Groups | None) -> Iterator[Comparison]:

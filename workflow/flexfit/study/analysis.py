@@ -13,6 +13,7 @@ from flexfit.errors import FlexfitError
 from flexfit.fitting.hierarchy import Hierarchy
 from flexfit.models.cards import Model
 from flexfit.models.series import Series
+from flexfit.statistics.factors import ordered
 from flexfit.tables import Tables
 
 FEWEST_IN_GROUP = 3
@@ -40,18 +41,15 @@ class Analysis:
         if cells.columns.empty:
             return pd.DataFrame({"group": cells.index, "stratum": "", "level": cells.index})
         factor = next(iter(self.groups.contrast), cells.columns[0])
-        given = self.groups.order | self.groups.contrast
-
-        def rank(levels: pd.Series) -> pd.Series:
-            order = list(dict.fromkeys([*given.get(str(levels.name), []), *sorted(levels)]))
-            return levels.map(order.index)
-
-        cells = cells.sort_values([*cells.columns.drop(factor), factor], key=rank)
+        cells = cells.sort_values(
+            [*cells.columns.drop(factor), factor],
+            key=lambda levels: ordered(levels, self.groups.first_levels(str(levels.name))),
+        )
         strata = ["/".join(row) for row in cells.drop(columns=factor).to_numpy()]
         return pd.DataFrame({"group": cells.index, "stratum": strata, "level": list(cells[factor])})
 
     @cached_property
-    def _trials_by_group(self) -> Tables:
+    def _trials_by_group(self) -> dict[str, pd.DataFrame]:
         return {
             str(g): rows.reset_index(drop=True) for g, rows in self.cohort.trials.groupby("group")
         }
@@ -73,10 +71,13 @@ class Analysis:
             if len(table)
         }
 
+    @cached_property
+    def behaviour(self) -> Tables:
+        return behaviour_tables(self.cohort.trials)
+
     def observed_tables(self) -> Tables:
         """What needs no fit. These are the tables of the `check` target."""
-        behaviour = self.tidy(behaviour_tables(self.cohort.trials))
-        return behaviour | {"exclusions": self.cohort.exclusions}
+        return self.tidy(self.behaviour) | {"exclusions": self.cohort.exclusions}
 
     def problems(self) -> list[str]:
         sizes = self.sizes

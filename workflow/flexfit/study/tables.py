@@ -3,7 +3,6 @@
 import pandas as pd
 
 from flexfit.behaviour.curves import curve_axes, observed_curves
-from flexfit.behaviour.measures import behaviour_tables
 from flexfit.config.study import MAIN, Config
 from flexfit.contrasts.behaviour import simulated_differences, task_differences
 from flexfit.prediction.assessment import Assessment
@@ -24,7 +23,8 @@ def study_tables(
 ) -> Tables:
     main = inferences[MAIN]
     analysis, trials = main.analysis, main.analysis.cohort.trials
-    tables = main.tables(config.seed) | {"participant_scores": main.scores}
+    inferred = {name: inference.tables(config.seed) for name, inference in inferences.items()}
+    tables = inferred[MAIN] | {"participant_scores": main.scores}
     for name in dict.fromkeys(name for found in assessments.values() for name in found.tables):
         each = {cell: a.tables[name] for cell, a in assessments.items() if name in a.tables}
         tables[name] = main.stack(each)
@@ -52,12 +52,12 @@ def study_tables(
     tables = analysis.tidy(tables) | analysis.observed_tables()
     tables |= _statistics(config, analysis, tables)
     if config.variations:
-        tables |= _variations(config, inferences)
+        tables |= _variations(config, inferences, inferred)
     return tables
 
 
 def _simulated_differences(main: Inference, assessments: dict[Cell, Assessment]) -> pd.DataFrame:
-    behaviour = behaviour_tables(main.analysis.cohort.trials)["behaviour"]
+    behaviour = main.analysis.behaviour["behaviour"]
     tables = []
     for model in main.analysis.models:
         draws = {group: a.simulated for (group, m), a in assessments.items() if m == model}
@@ -105,12 +105,14 @@ def _statistics(config: Config, analysis: Analysis, tables: Tables) -> Tables:
     return found
 
 
-def _variations(config: Config, inferences: dict[str, Inference]) -> Tables:
+def _variations(
+    config: Config, inferences: dict[str, Inference], inferred: dict[str, Tables]
+) -> Tables:
     """The main analysis and its variations, stacked under a `variation` column."""
     stacks: dict[str, list[pd.DataFrame]] = {}
     for name, inference in inferences.items():
         analysis = inference.analysis
-        tables = inference.tables(config.seed) | {
+        tables = inferred[name] | {
             "groups": analysis.sizes.reset_index(name="n"),
             "exclusions": analysis.cohort.exclusions,
         }
