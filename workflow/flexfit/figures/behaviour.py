@@ -35,7 +35,7 @@ def raster(trials: pd.DataFrame) -> Figure:
     grid = trials.assign(correct=correct).pivot(
         index="series", columns="position", values="correct"
     )
-    mean = grid.mean()
+    mean = grid.mean().where(grid.count() >= len(grid) / 5)  # a few long runs would only be noise
     grid = grid.loc[grid.mean(axis=1).sort_values().index[:: 1 + len(grid) // MOST_ROWS]]
     figure, (axes,) = panels(1, height=2.8)
     shades = {"Error": "#F3C9A8", "Correct": "#A6CEE8"}

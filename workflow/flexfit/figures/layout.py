@@ -65,7 +65,7 @@ def offsets(labels: Iterable[str]) -> tuple[dict[str, float], float]:
 
 
 def name_ticks(axes: Axes, labels: list[str]) -> None:
-    crowded = len(labels) * max(map(len, labels), default=0) > 30
+    crowded = len(labels) * max(map(len, labels), default=0) > 27
     slant: dict = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
     axes.set_xticks(range(len(labels)), labels, **slant)
     axes.set_xlim(-0.6, len(labels) - 0.4)

@@ -128,12 +128,13 @@ def _effects(study: Study, tables: Tables, headline: Model) -> Iterator[str]:
                 if row["condition"] == "average"
                 else f" in {row['condition']}"
             )
+        spread = "{hdi_low:.2g} to {hdi_high:.2g}; effect size {effect_size:.2f}"
+        spread = spread.format_map(row.to_dict()).replace("-", "−")
         adjusted = f", adjusted for {listed(study.main.covariates)}" if row["adjusted"] else ""
         yield (
             f"\t{row['contrast']}{where}: {_named(headline, row['parameter'])} is "
             f"{'higher' if row['mean'] > 0 else 'lower'} by {abs(row['mean']):.2g} (95% HDI of the "
-            f"difference {row['hdi_low']:.2g} to {row['hdi_high']:.2g}; effect size "
-            f"{row['effect_size']:.2f}{adjusted}).{_doubts(tables, row)}"
+            f"difference {spread}{adjusted}).{_doubts(tables, row)}"
         )
     if len(sound) < len(rows):
         yield (

@@ -138,7 +138,8 @@ def _versions(study: Study) -> dict[str, str]:
 
 
 def _heading(column: object) -> str:
-    return " ".join(HEADINGS.get(word, word) for word in str(column).split("_"))
+    words = (HEADINGS.get(word, word) for word in str(column).split("_"))
+    return " ".join(words).replace("/", "/\N{ZERO WIDTH SPACE}")  # lets a group's name wrap
 
 
 def _cell(column: str, value: object) -> str:

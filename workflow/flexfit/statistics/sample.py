@@ -12,7 +12,13 @@ from flexfit.config.data import Groups
 from flexfit.config.statistics import Sample
 from flexfit.statistics import FEWEST_PEOPLE
 from flexfit.statistics.differences import compare_counts, compare_means
-from flexfit.statistics.factors import Comparison, chosen_measures, group_comparisons, ordered
+from flexfit.statistics.factors import (
+    Comparison,
+    chosen_measures,
+    group_comparisons,
+    group_factors,
+    ordered,
+)
 from flexfit.tables import Tables
 
 HIDDEN = "†"
@@ -28,7 +34,8 @@ def describe_sample(
     """`sample_summary` holds every number; `sample_table` and `sample_tests` are safe to share."""
     group = cohort.participants["group"]
     comparisons = list(group_comparisons(cohort, groups))
-    columns = _columns(group, comparisons)
+    in_order = pd.DataFrame({str(f.name): f for f in group_factors(cohort, groups)}, group.index)
+    columns = _columns(group[in_order.sort_values(list(in_order)).index], comparisons)
     covariates = [cohort.numbers(name).rename(name) for name in config.numeric]
     categories = [_pool_rare(cohort.labels(name).rename(name)) for name in config.categorical]
     measures = _task_measures(cohort, behaviour) if config.behaviour else []
@@ -55,10 +62,10 @@ def describe_sample(
 
 def _columns(group: pd.Series, comparisons: list[Comparison]) -> dict[str, pd.Index]:
     """Each group, then the first factor's levels over all strata, then everyone."""
-    columns = {str(label): part.index for label, part in group.groupby(group, observed=True)}
+    columns = {str(label): part.index for label, part in group.groupby(group, sort=False)}
     totals = [*comparisons[0].people.items()] if comparisons else []
     for level, people in [*totals, ("", group.index)]:
-        if not any(people.equals(shown) for shown in columns.values()):
+        if not any(set(people) == set(shown) for shown in columns.values()):
             label = f"All {level}".strip()
             columns[f"{label} (total)" if label in columns else label] = people
     return columns

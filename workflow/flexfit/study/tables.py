@@ -81,7 +81,10 @@ def _statistics(config: Config, analysis: Analysis, tables: Tables) -> Tables:
         rates = rates[rates["model"].isin(varying)].assign(parameter="mean_learning_rate")
         estimates = pd.concat([estimates, rates], ignore_index=True)
 
-    found = chance_tests(behaviour, phases)
+    found = {
+        name: table.sort_values("group", key=analysis.sizes.index.get_indexer, kind="stable")
+        for name, table in chance_tests(behaviour, phases).items()
+    }
     if config.sample:
         found |= describe_sample(cohort, groups, behaviour, config.sample)
     if config.mixed_models:
