@@ -73,6 +73,15 @@ def test_divergences_lead_to_safer_settings_within_the_bound(twelve):
     assert mended.converged and mended.tree.attrs["sampler"] != "reckless"
 
 
+def test_a_divergent_chain_spares_the_others_whatever_the_cores(twelve):
+    ladder, told = [Settings("reckless", 0.1, 30), sampler.LADDER[0]], []
+    sampling = Sampling(draws=200, max_rounds=2)
+    one = fit_hierarchy(twelve[1].hierarchy, sampling, 1, 1, told.append, ladder)
+    assert 0 < sum("reckless" in line for line in told) < sampler.CHAINS
+    four = fit_hierarchy(twelve[1].hierarchy, sampling, 1, 4, ladder=ladder)
+    assert one.tree["posterior"].equals(four.tree["posterior"])
+
+
 @pytest.mark.parametrize(
     "miss",
     [

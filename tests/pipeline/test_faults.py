@@ -34,18 +34,21 @@ def wait_for(run, found):
     pytest.fail("The run ended first.")
 
 
-def child(run, prefix, argument=""):
-    with suppress(psutil.NoSuchProcess):
-        for process in psutil.Process(run.pid).children(recursive=True):
-            if process.name().startswith(prefix) and argument in " ".join(process.cmdline()):
-                return process
-    return None
+def children(run, prefix, argument=""):
+    try:
+        return [
+            process
+            for process in psutil.Process(run.pid).children(recursive=True)
+            if process.name().startswith(prefix) and argument in " ".join(process.cmdline())
+        ]
+    except psutil.NoSuchProcess:
+        return []
 
 
 def frozen_chain(run):
     """A chain that is stopped, so that it cannot finish before it is killed."""
     with suppress(psutil.NoSuchProcess):
-        if chain := child(run, "fit-", "method=sample"):
+        for chain in children(run, "fit-", "method=sample"):
             chain.suspend()
             while (status := chain.status()) != psutil.STATUS_ZOMBIE:
                 if status == psutil.STATUS_STOPPED:
@@ -66,7 +69,7 @@ def test_a_killed_run_finishes_with_the_same_numbers(finished, tmp_path, moment)
     study, results = Study(tmp_path), tmp_path / "results"
     run = start(study, "--cores", "1")
     if moment == "fit":
-        wait_for(run, lambda: list(results.glob("work/fits/[!.]*.nc")) and child(run, "fit-"))
+        wait_for(run, lambda: list(results.glob("work/fits/[!.]*.nc")) and children(run, "fit-"))
     else:
         wait_for(run, lambda: list(results.glob("figures/.partial*")))
     done = {path: path.read_bytes() for path in results.glob("work/fits/[!.]*.nc")}
@@ -82,7 +85,7 @@ def test_a_run_killed_while_compiling_leaves_no_broken_program(finished, tmp_pat
         shutil.copytree(folder, own / folder.name, ignore=shutil.ignore_patterns("play-*", ".*"))
     study, options = Study(tmp_path / "study"), {"env": os.environ | {"FLEXFIT_CACHE": str(own)}}
     run = start(study, **options)
-    wait_for(run, lambda: list(own.glob("*/play-*.lock")) and child(run, "cc1plus"))
+    wait_for(run, lambda: list(own.glob("*/play-*.lock")) and children(run, "cc1plus"))
     assert "Compiling the play program" in kill_and_resume(study, run, **options)
     assert study.numbers() == finished.numbers()
 
@@ -95,6 +98,16 @@ def test_a_killed_chain_is_reported_and_never_passed_over(finished, tmp_path):
     assert "A chain stopped before it finished" in (tmp_path / "run0.log").read_text()
     study.run()
     assert study.numbers() == finished.numbers()
+
+
+def test_a_single_fit_samples_on_both_cores(tmp_path):
+    study = Study(tmp_path, groups=("a",))
+    del study.config["groups"]
+    study.config["sampling"] = {"draws": 2000}
+    study.save()
+    run = start(study)
+    wait_for(run, lambda: len(children(run, "fit-", "method=sample")) == 2)
+    assert run.wait() == 0
 
 
 def test_a_disk_that_takes_no_more(study, finished):

@@ -22,6 +22,11 @@ def digest(*parts: object) -> str:
     return running.hexdigest()[:16]
 
 
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 @contextmanager
 def written_whole(path: Path) -> Iterator[Path]:
     """Yields a name to write to, which becomes `path` only if the block finishes."""

@@ -38,10 +38,7 @@ def _scale_correlations(points: pd.DataFrame, correlations: pd.DataFrame) -> Fig
         test, x, y = panel.iloc[0], panel["x"], panel["y"]
         if panel["people"].max() == 1:
             ax.scatter(x, y, s=9, alpha=0.6, linewidths=0, color=colour[test["group"]])
-            # A line through medians, which like the test is untroubled by outliers. It compares
-            # all pairs, so a large group is thinned.
-            step = len(panel) // 1000 + 1
-            line = stats.theilslopes(y[::step], x[::step], method="joint")
+            line = stats.linregress(x, y)
             ends = np.array([x.min(), x.max()])
             ax.plot(ends, line.intercept + line.slope * ends, color=GREY)
         else:

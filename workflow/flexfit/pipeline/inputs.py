@@ -7,7 +7,7 @@ from pathlib import Path
 from flexfit.cohort.files import find_files, input_files
 from flexfit.config.study import Config
 from flexfit.errors import FlexfitError
-from flexfit.files import digest
+from flexfit.files import digest, file_digest
 from flexfit.locations import PACKAGE
 from flexfit.models.cards import load_models
 
@@ -19,7 +19,7 @@ def code_digest(*parts: str) -> str:
 
 
 def content_digest(paths: Iterable[Path]) -> str:
-    return digest(*(digest(path.read_bytes()) if path.is_file() else None for path in paths))
+    return digest(*(file_digest(path) if path.is_file() else None for path in paths))
 
 
 def user_files(config: Config) -> list[Path]:

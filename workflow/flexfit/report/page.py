@@ -15,7 +15,7 @@ import yaml
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from flexfit.files import digest, slugs
+from flexfit.files import digest, file_digest, slugs
 from flexfit.report.findings import listed
 from flexfit.study.loading import Study
 from flexfit.tables import Tables
@@ -103,7 +103,7 @@ def render_report(
             settings, sort_keys=False, allow_unicode=True, default_flow_style=None
         ),
         versions=_versions(study),
-        data_digest=digest(*sorted(digest(path.read_bytes()) for path in inputs)),
+        data_digest=digest(*sorted(map(file_digest, inputs))),
     )
     contents = re.findall(r'<section id="([\w-]+)">\s*<h2>(.*?)</h2>', body)
     html = pages.get_template("report.html").render(
