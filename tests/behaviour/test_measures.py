@@ -98,4 +98,6 @@ def test_curves_align_to_reversals_only_where_schedules_differ_or_reverse_often(
 
     assert curve_axes(tidy([run(1, 1, 0), run(0, 0, 1)])) == ["trial"]
     assert curve_axes(tidy([run(1, 1, 0), run(0, 1, 1)])) == ["reversal"]
+    missed_the_reversal = [*run(1, 1), (None, True, 1), *run(0)]
+    assert curve_axes(tidy([run(1, 1, 0, 0), missed_the_reversal])) == ["trial"]
     assert curve_axes(tidy([run(1, 0, 1), run(1, 0, 1)])) == ["trial", "reversal"]

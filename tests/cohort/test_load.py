@@ -127,3 +127,14 @@ def test_hostile_labels_stay_text(load):
 
 def test_a_key_with_nothing_under_it_keeps_its_default(load):
     assert len(load(f"{HEAD} / a,1,1,1", exclude=None, columns=None).trials) == 1
+
+
+def test_rows_are_kept_where_a_column_is_filled_in(load):
+    table = "participant,loop.thisN,choice,outcome / a,,, / a,0,1,1 / a,1,2,0 / a,NA,1,1"
+    assert list(load(table, keep_rows={"loop.thisN": "*"}).trials["choice"]) == [1, 0]
+
+
+def test_ids_that_lost_their_zeros_get_one_message(refusal):
+    table = "participant,choice,outcome / 001,1,1 / 002,2,0 / 003,1,0"
+    message = refusal(table, "participant,arm / 1,x / 2,x / 3,y", groups={"by": ["arm"]})
+    assert "The same goes for 002, 003" in message and message.count("has no group") <= 1

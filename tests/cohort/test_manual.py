@@ -5,6 +5,7 @@ import pytest
 import yaml
 
 from flexfit.config.data import Data
+from flexfit.models.cards import load_model
 
 PAGE = (Path(__file__).parents[2] / "docs" / "your-data.md").read_text(encoding="utf-8")
 
@@ -14,7 +15,9 @@ def examples(language):
 
 
 def test_the_configs_are_valid():
-    parsed = [Data(**{"trials": "x"} | yaml.safe_load(text)["data"]) for text in examples("yaml")]
+    *configs, like_hbayesdm = map(yaml.safe_load, examples("yaml"))
+    assert list(load_model(*like_hbayesdm["models"]).free) == ["eta", "beta"]
+    parsed = [Data(**{"trials": "x"} | config["data"]) for config in configs]
     assert parsed[1].columns.side_of_a == "square_position"
 
 

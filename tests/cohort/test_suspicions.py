@@ -41,6 +41,13 @@ def test_choice_is_accuracy(refusal, play, columns):
     assert "swapped" not in message
 
 
+def test_outcome_is_accuracy(load, refusal, play):
+    table = play()
+    table["key_resp.corr"] = (table["choice"] == table["correct_option"]).astype(int)
+    assert "outcome_is_accuracy" in refusal(table, columns={"outcome": "key_resp.corr"})
+    assert len(load(play(win=1)).participants) == 20
+
+
 def test_choice_is_side(refusal, play, columns):
     table = play(40, seed=1)
     table["choice"] = np.random.default_rng(0).integers(1, 3, len(table))

@@ -63,6 +63,13 @@ def test_simultaneous_intervals_match_sidaks_for_independent_normals():
     assert np.r_[-low, high] == pytest.approx(2.80, abs=0.06)
 
 
+def test_factors_that_share_levels_get_distinct_names():
+    cells = pd.DataFrame({"asd": ["yes", "yes", "no", "no"], "adhd": ["yes", "no"] * 2})
+    found = comparisons(cells, {"asd": ["yes", "no"], "adhd": ["yes", "no"]}, pd.DataFrame())
+    names = [comparison.name for comparison in found]
+    assert "adhd yes − no in no" in names and len(set(names)) == len(names) == 6
+
+
 def test_the_comparisons_of_a_design_with_strata_and_crossed_conditions():
     def cells(**levels):
         table = pd.MultiIndex.from_product(list(levels.values()), names=list(levels)).to_frame(

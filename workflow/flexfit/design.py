@@ -11,7 +11,6 @@ class Contrast:
     """A weighted sum of cells (groups or conditions): a difference, or a difference of two."""
 
     name: str
-    factor: str
     weights: dict[str, int]
 
     @property
@@ -30,8 +29,10 @@ def cell_contrasts(cells: pd.DataFrame, compare: dict[str, list[str]]) -> list[C
         strata: dict[str, dict[str, str]] = {}
         for label, cell in cells.iterrows():
             strata.setdefault("/".join(cell.drop(factor)), {})[cell[factor]] = str(label)
+        elsewhere = {level for other in compare if other != factor for level in compare[other]}
+        prefix = "" if elsewhere.isdisjoint(levels) else f"{factor} "
         for first, second in combinations(levels, 2):
-            pair = f"{first} − {second}"
+            pair = f"{prefix}{first} − {second}"
             within = {
                 stratum: {labels[first]: 1, labels[second]: -1}
                 for stratum, labels in strata.items()
@@ -39,8 +40,8 @@ def cell_contrasts(cells: pd.DataFrame, compare: dict[str, list[str]]) -> list[C
             }
             for stratum, weights in within.items():
                 name = f"{pair} in {stratum}" if len(cells.columns) > 1 else pair
-                contrasts.append(Contrast(name, factor, weights))
+                contrasts.append(Contrast(name, weights))
             for here, there in combinations(within, 2):
                 weights = within[here] | {cell: -weight for cell, weight in within[there].items()}
-                contrasts.append(Contrast(f"({pair}): {here} − {there}", factor, weights))
+                contrasts.append(Contrast(f"({pair}): {here} − {there}", weights))
     return contrasts

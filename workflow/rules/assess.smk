@@ -11,10 +11,12 @@ rule score_model:
     resources:
         mem_mb=lambda w, attempt: memory_mb(JOBS["fits"][w.fit], attempt),
         runtime=lambda w, attempt: minutes(JOBS["fits"][w.fit], attempt),
+    params:
+        label=PLAN.label,
     message:
-        "Scoring {wildcards.fit}"
+        "Scoring {params.label}"
     shell:
-        "{JOB} score_model {WORK:q} {log:q} {wildcards.fit} {threads} {output:q}"
+        "{JOB} score_model {WORK:q} {log:q} {wildcards.fit} {output:q}"
 
 
 rule predict_choices:
@@ -31,8 +33,10 @@ rule predict_choices:
     resources:
         mem_mb=lambda w, attempt: memory_mb(JOBS["fits"][w.fit], attempt),
         runtime=lambda w, attempt: (10 + JOBS["fits"][w.fit]["trials"] // 50_000) * attempt,
+    params:
+        label=PLAN.label,
     message:
-        "Predicting from {wildcards.fit}"
+        "Predicting from {params.label}"
     shell:
         "{JOB} predict_choices {WORK:q} {log:q} {wildcards.fit}-{wildcards.version} {output:q}"
 

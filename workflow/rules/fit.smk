@@ -28,7 +28,9 @@ rule fit_model:
     resources:
         mem_mb=lambda w, attempt: memory_mb(JOBS["fits"][w.fit], attempt),
         runtime=lambda w, attempt: minutes(JOBS["fits"][w.fit], attempt),
+    params:
+        label=PLAN.label,
     message:
-        "Fitting {wildcards.fit}"
+        "Fitting {params.label}"
     shell:
         "{JOB} fit_model {WORK:q} {log:q} {wildcards.fit} {threads} {output:q}"

@@ -109,13 +109,13 @@ def observed_curves(trials: pd.DataFrame) -> pd.DataFrame:
 
 def curve_axes(trials: pd.DataFrame) -> list[str]:
     """Trials where everyone reverses on the same ones; reversals where they differ or are many."""
-    reversal = Choices.from_trials(trials).reversal[0]
+    choices = Choices.from_trials(trials)
+    reversal = choices.reversal[0]
     if not reversal.any():
         return ["trial"]
-    known = trials["correct_option"].notna()
-    share = (
-        pd.Series(reversal)[known.to_numpy()].groupby(trials["position"][known].to_numpy()).mean()
-    )
+    # A miss can hide the correct option, and so delay a reversal by a trial.
+    known = (choices.scored & choices.previous(choices.scored))[0]
+    share = pd.Series(reversal[known]).groupby(choices.position[known]).mean()
     if not share.isin([0, 1]).all():
         return ["reversal"]
     return ["trial", "reversal"] if share.sum() > 1 else ["trial"]

@@ -60,7 +60,8 @@ class Cohort:
     def numbers(self, column: str) -> pd.Series:
         """A column of `participants` as floats, NaN where missing."""
         sources = [table for table in self.tables if find_column(table.values.columns, column)]
-        labels, advice = self.labels(column), "Correct it, or list it in data.missing_values."
+        labels = self.labels(column)
+        advice = "Correct it, code a category as 0 and 1, or list it in data.missing_values."
         if not sources:
             return to_numbers(labels, "participant {}".format, advice)
         return to_numbers(labels, sources[0].locate, advice, sources[0].values)

@@ -39,6 +39,8 @@ def _load(data: Data, groups: Groups, task: Task | None, problems: Problems) -> 
                 skip=data.exclude,
             )
     table_failed = bool(problems)
+    if table_failed and not data.participants_id and " has no column " in problems[-1]:
+        problems[-1] += " Name its ID column in data.participants_id."
     rows = read_rows(data, problems)
     all_read = not problems
     trials, conditions = arrange(rows, data, problems)

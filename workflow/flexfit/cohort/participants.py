@@ -137,7 +137,12 @@ def _levels(
                     f"{person!r} has {column} {level[person]!r} in {place[person]} but {value!r} "
                     f"in {table.locate(person)}. Correct one."
                 )
-    for person in index.difference(list(level)):
+    # An ID that a table spells almost alike has a message of its own.
+    alike = {
+        _id_key(other) for table, _ in sources for other in table.places.index.difference(index)
+    }
+    ungrouped = index.difference(list(level))
+    for person in [p for p in ungrouped if _id_key(p) not in alike] or ungrouped[:1]:
         places = [table.locate(person) for table, _ in sources if person in table.places.index]
         where = (
             f"{places[0]}, column {column!r} is missing" if places else f"no row gives a {column!r}"
@@ -162,12 +167,14 @@ def check_ids(ids: Iterable[str], others: Iterable[str], source: str) -> None:
     """Refuse IDs of the trials that `source` spells almost, but not quite, the same."""
     ours, theirs = set(ids), set(others)
     near = {_id_key(other): other for other in sorted(theirs - ours)}
-    Problems(
-        f"The trials have participant {person!r}, but {source} has {near[_id_key(person)]!r}. "
-        "IDs are text and must match exactly: spell them alike."
-        for person in sorted(ours - theirs)
-        if _id_key(person) in near
-    ).raise_any()
+    if clashes := [person for person in sorted(ours - theirs) if _id_key(person) in near]:
+        first, *others = clashes
+        raise FlexfitError(
+            f"The trials have participant {first!r}, but {source} has {near[_id_key(first)]!r}. "
+            + (f"The same goes for {listing(others)}. " if others else "")
+            + "IDs are text and must match exactly: spell them alike. In a spreadsheet, store them "
+            "as text; a number format is not enough."
+        )
 
 
 def lookalike_ids(ids: Iterable[str]) -> list[list[str]]:

@@ -70,6 +70,7 @@ class Codebook:
         stray = text[needed & values.isna()]
         if gaps:
             stray = stray[~cells.is_missing(stray)]
+        key += f", as in {{{text.name}: [first, second]}}" if key == "data.codings" else ""
         fault = f"not in the coding ({self._key(role)}). Correct it or {key}. {_IF_MISSED}"
         if role == "choice":
             fault += " A third option cannot be fitted."
@@ -119,7 +120,8 @@ def read_responses(
         else:
             raise FlexfitError(
                 "data.columns: the choice can be worked out only if the correct option is known. "
-                "Set `choice` or `correct_option`, or describe the task with `first_correct`."
+                "Set `correct_option`, describe the task with `first_correct`, or give the chosen "
+                "option itself as `choice`."
             )
         choice = _agree(chose_correct, correct_option)
     elif "correct_option" not in book.codings:

@@ -120,8 +120,11 @@ def _read_files(
     rows = TrialRows(table.fillna("") if len(layouts) > 1 else table, list(tables), file, row)
     for name in fields:
         values = np.array([files[path][name] for path in tables], dtype=object)[file]
-        if rows.has(name) and (rows[name] != values).any():
-            rows.notes.append(f"The files' own column {name!r} is ignored: their paths give it.")
+        if rows.has(name) and (differs := (rows[name] != values).to_numpy()).any():
+            rows.notes.append(
+                f"The files' own column {name!r} is ignored: their paths give it. It differs in "
+                f"{listing((rows.paths[i].name for i in np.unique(file[differs])), 4)}."
+            )
         rows.table[find_column(table.columns, name) or name] = pd.Series(values, dtype=object)
     if empty := [path for path, table in tables.items() if table.empty]:
         rows.notes.append(f"These files have a header but no rows: {listing(empty)}.")
@@ -156,6 +159,8 @@ def _merge_alike(failures: list[str], paths: list[Path]) -> list[str]:
 def _keep_trials(rows: TrialRows, data: Data) -> None:
     for column, values in data.keep_rows.items():
         kept = cells.matches(rows[column], values)
+        if "*" in values:
+            kept |= ~cells.is_missing(rows[column])
         dropped = listing(map(repr, sorted(rows[column][~kept].unique())))
         if len(kept) and not kept.any():
             raise FlexfitError(

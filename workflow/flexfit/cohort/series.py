@@ -77,7 +77,10 @@ def _cross(
 
 
 def _trial_numbers(rows: TrialRows, column: str | None, problems: Problems) -> pd.Series | None:
-    advice = "Drop rows that are not trials with data.keep_rows, or set data.columns.trial to null."
+    advice = (
+        f'Drop rows that are not trials with data.keep_rows, as in {{{column}: "*"}}, or set '
+        "data.columns.trial to null."
+    )
     with problems.gathering():
         numbers = cells.to_numbers(rows[column], rows.locate, advice, rows.table)
         whole = (numbers % 1 == 0) & (numbers.abs() < 1e15)
@@ -95,10 +98,12 @@ def _check_numbers(trials: pd.DataFrame, rows: TrialRows, problems: Problems) ->
     for index, trial in firsts.head(5).iterrows():
         problems.append(
             f"{rows.locate(index)}: trial {trial['trial']} of {name_series(trial)} is a duplicate "
-            f"of {rows.locate(trial['earlier'])}. {_SPLIT} Otherwise keep one."
+            f"of {rows.locate(trial['earlier'])}. {_SPLIT} Otherwise keep one row or file."
         )
     if len(repeats) > min(len(firsts), 5):
-        problems[-1] += f" In all, {len(repeats):,} rows of {len(firsts):,} people are duplicates."
+        problems[-1] += (
+            f" In all, {len(repeats):,} rows are duplicates ({listing(firsts['participant'])})."
+        )
     if len(gapped := trials["participant"][step > 1].unique()):
         rows.notes.append(
             f"Trial numbers have gaps for {listing(gapped)}. The trials on either side of a gap "
@@ -115,5 +120,5 @@ def _check_one_file(trials: pd.DataFrame, rows: TrialRows, problems: Problems) -
         problems.append(
             f"{rows.locate(index)}: {name_series(trial)} already has trials in "
             f"{rows.paths[rows.file[trial['earlier']]]}. {_SPLIT} If they are one run, set "
-            "data.columns.trial. If one file is a copy, narrow data.trials."
+            "data.columns.trial. If one file is a copy or a false start, move it away."
         )

@@ -4,6 +4,7 @@ Each check wants both overwhelming evidence and a large effect, so that honest c
 whether they are small, huge or careless.
 """
 
+import re
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -22,6 +23,7 @@ def suspicions(trials: pd.DataFrame, data: Data) -> list[str]:
         "choice_is_accuracy": _choice_is_accuracy,
         "choice_is_side": _choice_is_side,
         "swapped_outcomes": _swapped_outcomes,
+        "outcome_is_accuracy": _outcome_is_accuracy,
         "duplicate_participants": _duplicate_participants,
     }
     answered = _with_history(trials)
@@ -91,6 +93,18 @@ def _swapped_outcomes(trials: pd.DataFrame, data: Data) -> Iterator[str]:
                 f"{column}: people in group {label!r} repeat a choice far more often after a loss "
                 "than after a win. Win and loss seem to be swapped in data.outcomes."
             )
+
+
+def _outcome_is_accuracy(trials: pd.DataFrame, data: Data) -> Iterator[str]:
+    """The values alone cannot tell this from a task that never misleads, so the name counts too."""
+    scored = trials.dropna(subset="right")
+    named_so = re.search(r"corr|acc", data.columns.outcome, re.IGNORECASE)
+    reverses_rarely = scored.groupby("series")["correct_option"].diff().abs().mean() < 0.25
+    if named_so and reverses_rarely and (scored["right"] == scored["won"]).all():
+        yield (
+            f"Column {data.columns.outcome!r} is a win exactly when the choice is correct. If "
+            "feedback was sometimes misleading, data.columns.outcome must be the feedback shown."
+        )
 
 
 def _choice_is_accuracy(trials: pd.DataFrame, data: Data) -> Iterator[str]:

@@ -19,7 +19,11 @@ type Text = Annotated[str, BeforeValidator(_as_text)]
 type Codes = Annotated[OneOrMore[Text], Field(min_length=1)]
 type Coding = tuple[Codes, Codes]
 type Suspicion = Literal[
-    "swapped_outcomes", "choice_is_accuracy", "choice_is_side", "duplicate_participants"
+    "swapped_outcomes",
+    "outcome_is_accuracy",
+    "choice_is_accuracy",
+    "choice_is_side",
+    "duplicate_participants",
 ]
 
 
@@ -131,7 +135,8 @@ class Data(Section):
     """Values that mark a missed trial, in any of these columns. An empty, NA or NaN choice is
     always a miss."""
     keep_rows: dict[str, Codes] = {}
-    """Keep only rows with these values, in all of these columns, before anything else."""
+    """Keep only rows with these values, in all of these columns, before anything else. `"*"`
+    stands for any value that is not missing."""
     condition_levels: dict[str, list[Text]] = {}
     """The order of each condition column's levels. The default is natural order."""
     missing_values: OneOrMore[Text] = []

@@ -90,7 +90,8 @@ class MixedModels(Section):
     @property
     def input_files(self) -> list[Path]:
         """The files that these models read, besides the cohort's."""
-        return list(dict.fromkeys(f.file for f in [*self.measure_files, self.order_file] if f))
+        named = (f.file.expanduser() for f in [*self.measure_files, self.order_file] if f)
+        return list(dict.fromkeys(named))
 
 
 class Correlations(Section):

@@ -2,10 +2,10 @@
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 from flexfit.behaviour.choices import Choices
 from flexfit.contrasts.comparisons import Comparison
+from flexfit.statistics.differences import welch
 from flexfit.summaries import summarise
 from flexfit.tables import Tables
 
@@ -55,8 +55,7 @@ def simulated_differences(
         for measure in [m for m, c in draws.columns if c == condition and m != "error_rate"]:
             a, b = (cell.loc[cell["group"] == group, measure].dropna() for group in (first, second))
             found = summarise(draws[measure, condition].to_numpy())
-            observed, error = a.mean() - b.mean(), np.hypot(a.sem(), b.sem())
-            clear = abs(observed) > stats.t.ppf(0.975, min(len(a), len(b)) - 1) * error
+            observed, clear = a.mean() - b.mean(), welch(a, b).p < 0.05
             rows.append(
                 {"contrast": comparison.name, "condition": condition, "measure": measure}
                 | {"observed": observed, "observed_is_clear": clear}

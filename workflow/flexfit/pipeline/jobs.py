@@ -75,13 +75,11 @@ def fit_model(work: Work, key: str, threads: str, output: str) -> None:
     tell(f"{verdict} in {fit.tree.attrs['cpu_seconds']:.0f} CPU seconds")
 
 
-def score_model(work: Work, key: str, threads: str, output: str) -> None:
+def score_model(work: Work, key: str, output: str) -> None:
     from flexfit.scoring.leave_one_out import score_fit
 
     config = work.study.config
-    scores = score_fit(
-        work.fit(key), config.sampling, config.seed, int(threads), _teller(work, key)
-    )
+    scores = score_fit(work.fit(key), config.sampling, config.seed, _teller(work, key))
     keep(scores, Path(output))
 
 

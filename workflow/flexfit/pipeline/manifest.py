@@ -17,7 +17,14 @@ from flexfit.study.loading import Study
 
 FITTING = ("fitting", "models")
 PREDICTING = (*FITTING, "prediction", "behaviour", "simulation", "summaries.py")
-VALIDATING = (*PREDICTING, "scoring", "validation", "contrasts")
+VALIDATING: tuple[str, ...] = (
+    *PREDICTING,
+    "validation",
+    "contrasts",
+    "design.py",
+    "statistics/differences.py",
+)
+VALIDATING += ("study/inference.py", "pipeline/experiments.py")
 BATCH_SECONDS, MOST_IN_BATCH = 120, 25
 
 
@@ -108,7 +115,7 @@ def _add_predictions(study: Study, jobs: dict[str, Any]) -> None:
     config, code = study.config, code_digest(*PREDICTING)
     trials = {group: _table_digest(study.main.trials(group)) for group in study.main.sizes.index}
     for (group, model), key in main_fits(jobs).items():
-        play = _program(study.models[model], "play")
+        play = _program(study.models[model], "play"), study.models[model].regressor_names
         version = digest(trials[group], group, model, config.task, play, code)
         jobs["predictions"][f"{key}-{version}"] = [group, model]
     for name, card in study.models.items():
@@ -172,10 +179,11 @@ def _experiments(study: Study, jobs: dict[str, Any]) -> dict[str, list[_Experime
         ]
         found["prior_checks"] = []
     if (power := config.power) and config.task:
+        claimed = [not q.nuisance for q in study.models[power.model].quantities.values()]
         found["power"] = [
             _Experiment(
                 {"effect": effect, "n_other": n[0], "n_reference": n[1], "trials": length},
-                (maths[power.model], power.population, power.effect if effect else None),
+                (maths[power.model], claimed, power.population, power.effect if effect else None),
                 power.replicates if effect else power.null_replicates or power.replicates,
                 [power.model] * 2,
                 max(n),
@@ -189,7 +197,7 @@ def _experiments(study: Study, jobs: dict[str, Any]) -> dict[str, list[_Experime
 
 
 def _add_validations(study: Study, jobs: dict[str, Any]) -> None:
-    config, code = study.config, code_digest(*VALIDATING)
+    config, code = study.config, digest(code_digest(*VALIDATING), jobs["score_code"])
     for target, experiments in _experiments(study, jobs).items():
         batches = []
         for experiment in experiments:

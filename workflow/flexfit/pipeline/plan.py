@@ -57,6 +57,9 @@ class Plan:
     def paths(self, folder: str, names: Iterable[str]) -> list[str]:
         return [str(self.work / folder / name) for name in names]
 
+    def label(self, wildcards: Any) -> str:
+        return self.manifest["fits"][wildcards.fit]["label"]
+
     def validation(self, target: str) -> Path:
         """The summary that a validation target needs."""
         if target not in self.manifest["validations"]:

@@ -31,7 +31,8 @@ def cautions(tables: Tables) -> list[str]:
                 f"{len(failed)} of {len(fits)} fits did not converge "
                 f"({'; '.join(failed[:MOST_NAMED])}). "
                 "Results built on them are marked, and no winner or effect is declared from them. "
-                "Raise sampling.max_rounds, or fix a parameter that the data do not identify."
+                "If they only lack draws, raise sampling.max_rounds. If they diverge, narrow or "
+                "fix a parameter that the data do not identify."
             )
         if len(failed := names[fits["converged"] & ~fits["score_reliable"]]):
             found.append(
@@ -48,7 +49,7 @@ def findings(study: Study, tables: Tables) -> list[str]:
     if study.analyses:
         headline = study.models[tables["model_ranking"].query("best")["model"].iloc[0]]
         sentences += _winners(study, tables)
-        sentences += _chance(study, tables)
+        sentences += _chance(tables)
         if "contrasts" in tables:
             sentences += _effects(study, tables, headline)
             sentences += _qualifications(study, tables, headline)
@@ -76,7 +77,7 @@ def _winners(study: Study, tables: Tables) -> Iterator[str]:
         yield f"In {'this cohort' if groups == ['all'] else listed(groups)}, {verdict}."
 
 
-def _chance(study: Study, tables: Tables) -> Iterator[str]:
+def _chance(tables: Tables) -> Iterator[str]:
     best = tables["model_weights"].query("best")[["group", "model"]]
     tests = tables["predictive_tests"].merge(best).query("reliable")
     if len(poor := tests["group"][~tests["above_chance"]]):
@@ -113,13 +114,22 @@ def _effects(study: Study, tables: Tables, headline: Model) -> Iterator[str]:
         return
     count = int(sound["credible"].sum())
     family = rows["simultaneous_low"].count()
+    allowed = {1: "the one comparison", 2: "both comparisons"}.get(
+        family, f"all {family} comparisons"
+    )
     outcome = {0: "no difference holds", 1: "one difference holds"}.get(
         count, f"{count} differences hold"
     )
     yield (
         f"Under the {headline.title} model ({headline.label}){why}, {outcome} after allowing for "
-        f"all {family} comparisons{':' if count else '. That does not show that there is none.'}"
+        f"{allowed}{':' if count else '. That does not show that there is none.'}"
     )
+    near = sound.dropna(subset="simultaneous_low").query("hdi_low * hdi_high > 0")
+    if not count and len(near):
+        yield (
+            f"\tTaken singly, {len(near)} of their 95% HDIs would exclude zero. Among several "
+            "comparisons, chance alone does that too often to count."
+        )
     for _, row in sound[sound["credible"]].iterrows():
         where = ""
         if "condition" in row and row["kind"] in ("groups", "strata"):
@@ -231,9 +241,10 @@ def _flags(tables: Tables, headline: Model) -> Iterator[str]:
                     f"In {listed(rows['group'])}, {wording[str(flag)]} {headline.label}'s "
                     f"{parameter.symbol}."
                 )
-    if (guessers := tables.get("participants_at_chance")) is not None:
+    guessers = tables.get("participants_at_chance")
+    if guessers is not None and (count := guessers["reliable"].sum()):
         yield (
-            f"For {len(guessers)} of the {tables['groups']['n'].sum()} participants, no model "
+            f"For {count} of the {tables['groups']['n'].sum()} participants, no model "
             "predicts better than a coin. They are kept, and their estimates lean on their group's."
         )
     if (recovery := tables.get("recovery_parameters")) is not None:

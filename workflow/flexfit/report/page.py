@@ -20,7 +20,7 @@ from flexfit.report.findings import listed
 from flexfit.study.loading import Study
 from flexfit.tables import Tables
 
-LIBRARIES = ("flexfit", "snakemake", "cmdstanpy", "arviz", "numpy", "scipy", "pandas")
+LIBRARIES = ("flexfit", "snakemake", "cmdstanpy", "arviz-stats", "numpy", "scipy", "pandas")
 OPEN_ROWS, MOST_ROWS = 30, 600
 HEADINGS = {
     "hdi": "HDI",

@@ -27,7 +27,6 @@ def score_fit(
     fit: Fit,
     sampling: Sampling,
     seed: int,
-    threads: int = 1,
     tell: Callable[[str], None] = log.debug,
 ) -> pd.DataFrame:
     """A row per participant: `elpd`, its checks, and whether it is `reliable`."""
@@ -65,7 +64,7 @@ def score_fit(
         for number, person in enumerate(doubtful, 1):
             tell(f"refit {number} of {len(doubtful)}, without a participant of high influence")
             others = hierarchy.of_participants(np.delete(scores.index, person))
-            refit = fit_hierarchy(others, sampling, seed, threads)
+            refit = fit_hierarchy(others, sampling, seed)
             alone = hierarchy.of_participants(np.array([person]))
             found = integrate(alone, refit.population(4000), effects[[person]], 16_000, rng)
             held_out = found.log_likelihood[0]

@@ -107,7 +107,9 @@ def chance_comparison(scores: pd.DataFrame) -> pd.DataFrame:
 def at_chance(scores: pd.DataFrame) -> pd.DataFrame:
     """Participants whom no model predicts better than a coin."""
     gains = scores.assign(elpd_gain=_gain(scores))
-    best = gains.groupby(["participant", "group"], as_index=False)["elpd_gain"].max()
+    best = gains.groupby(["participant", "group"], as_index=False).agg(
+        elpd_gain=("elpd_gain", "max"), reliable=("reliable", "all")
+    )
     return best[best["elpd_gain"] <= 0]
 
 

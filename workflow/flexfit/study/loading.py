@@ -112,9 +112,9 @@ def _check_validation(config: Config, models: dict[str, Model]) -> list[str]:
     sources = config.calibration.generate_from
     problems = _unknown("calibration.generate_from", [*sources, *sources.values()], list(models))
     problems += [
-        f"calibration.generate_from: {fitted} and {source} have different parameters."
+        f"calibration.generate_from: {fitted} and {source} have different free parameters."
         for fitted, source in sources.items()
-        if not problems and list(models[fitted].parameters) != list(models[source].parameters)
+        if not problems and list(models[fitted].free) != list(models[source].free)
     ]
     if power := config.power:
         from flexfit.validation.power import planned_populations

@@ -61,10 +61,11 @@ def _simulated_differences(main: Inference, assessments: dict[Cell, Assessment])
     tables = []
     for model in main.analysis.models:
         draws = {group: a.simulated for (group, m), a in assessments.items() if m == model}
-        converged = all(main.fits[group, model].converged for group in draws)
-        table = simulated_differences(behaviour, draws, main.comparisons)
-        tables.append(table.assign(model=model, converged=converged))
-    return pd.concat(tables)
+        for comparison in main.comparisons:
+            converged = all(main.fits[group, model].converged for group in comparison.groups)
+            table = simulated_differences(behaviour, draws, [comparison])
+            tables.append(table.assign(model=model, converged=converged))
+    return pd.concat([table for table in tables if len(table)] or [pd.DataFrame()])
 
 
 def _statistics(config: Config, analysis: Analysis, tables: Tables) -> Tables:
@@ -121,8 +122,10 @@ def _variations(
         }
         tables = analysis.tidy(tables)
         if settings := config.mixed_models:
-            # Whatever a variation adjusts the fits for, it adjusts the behaviour for as well.
-            added = [] if name == MAIN else list(analysis.covariates)
+            # A covariate that a variation adds to the fits is added to these models as well.
+            added = [
+                c for c in analysis.covariates if c not in inferences[MAIN].analysis.covariates
+            ]
             confounds = list(dict.fromkeys([*settings.confounds, *added]))
             behaviour = analysis.observed_tables()
             mixed = fit_mixed_models(
