@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import resource
 import shutil
+import sys
 from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -57,6 +58,8 @@ def compete(entry: Entry, cores: Any) -> tuple[Outcome, float, float]:
     core = cores.get()
     try:
         os.sched_setaffinity(0, {core})
+        if entry.contestant != "NumPyro":
+            sys.modules.pop("jax", None)  # or SciPy loads it on the clock, where it is installed
         hierarchy, short = hierarchy_of(*entry[:4]), entry.cohort in LARGE
         if entry.contestant == "NumPyro":
             from benchmarks.sampling import numpyro_peer

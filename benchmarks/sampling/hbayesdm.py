@@ -24,7 +24,7 @@ NAMES = {
     "ewa": {"phi": "phi", "rho": "rho", "beta": "beta"},
 }
 ADAPT_DELTA = 0.95  # hBayesDM's default
-WARMUP, DRAWS = 200, 600  # a fifth of its default 1000 and 3000
+WARMUP, DRAWS = 150, 450  # its defaults are 1000 and 3000
 
 
 def program(name: str) -> CmdStanModel:
@@ -104,7 +104,6 @@ def run(hierarchy: Hierarchy, seed: int) -> Outcome:
         fit.stan_variable("sigma")[None][..., order],
         [fit.stan_variable(names[name])[None] for name in free],
         cpu_seconds=spent,
-        gradients=0,
         gradient_seconds=time_gradient(hierarchy),
         divergences=int(fit.divergences.sum()),
     )

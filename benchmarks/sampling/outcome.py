@@ -28,10 +28,10 @@ class Outcome:
     group: Estimates  # mu, then sigma
     people: Estimates  # the first hundred, by parameter
     cpu_seconds: float  # with warm-up, and without compiling
-    gradients: int  # with warm-up
     gradient_seconds: float
     divergences: int
     converged: bool | None = None
+    gradients: int | None = None  # with warm-up
 
     @property
     def rate(self) -> float:

@@ -57,7 +57,6 @@ def run(hierarchy: Hierarchy, seed: int, plain: bool, short: bool) -> Outcome:
         posterior["sigma"].to_numpy(),
         [posterior[name].to_numpy() for name in hierarchy.model.free],
         cpu_seconds=fit.tree.attrs["cpu_seconds"],
-        gradients=0,
         gradient_seconds=own_gradient_seconds(hierarchy),
         divergences=fit.tree.attrs["divergences"],
         converged=None if plain or short else fit.converged,

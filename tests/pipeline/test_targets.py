@@ -43,13 +43,13 @@ def test_calibration_passes_a_right_likelihood_and_catches_a_wrong_one(tmp_path)
     study = Study(
         tmp_path,
         models=[{"name": name, "parameters": NO_BIAS} for name in ("cu", "rw")],
-        calibration={"replicates": 30, "generate_from": {"rw": "cu"}},
+        calibration={"replicates": 50, "generate_from": {"rw": "cu"}},
         sampling={"draws": 200, "max_rounds": 1, "max_refits": 0},
     )
     assert "CAUTION: Calibration failed for rw." in study.run("calibrate")
     tests = study.tables()["calibration_tests"]
     assert tests.groupby("model")["uniform"].all().to_dict() == {"cu": True, "rw": False}
-    assert (tests["replicates"] == 30).all() and "log-likelihood" in set(tests["quantity"])
+    assert (tests["replicates"] == 50).all() and "log-likelihood" in set(tests["quantity"])
 
 
 def test_the_uniformity_test_has_its_stated_size():

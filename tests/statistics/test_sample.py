@@ -41,7 +41,7 @@ def test_describes_and_tests_overall_and_within_strata(study):
     tables = describe(study, numeric="full IQ", categorical="sex")
     iq, people = study.people["full IQ"].astype(float), study.people
     summary = tables["sample_summary"].query("variable == 'full IQ'").set_index("group")
-    assert list(summary.n) == [40, 30, 25, 35, 60, 70, 130]
+    assert list(summary.n) == [25, 35, 40, 30, 60, 70, 130]  # control first, as in the contrast
     assert summary.sd["All case"] == pytest.approx(np.std(iq[:70], ddof=1))
     tests = tables["sample_tests"].set_index(["variable", "within"])
     assert tests.statistic["full IQ", "NA"] == pytest.approx(
