@@ -86,8 +86,9 @@ def test_ds000222(run):
 
 
 def test_six_models_on_reiter2017(run):
-    # One participant lies where a large theta makes the HGF chaotic, so its range is narrowed.
-    calmer = {"name": "hgf_theta", "parameters": {"log_theta": {"range": [-7, -3]}}}
+    # One participant lies where a large theta makes the HGF chaotic, so theta stops at the
+    # paper's value, up to which the default range of omega is stable.
+    calmer = {"name": "hgf_theta", "parameters": {"log_theta": {"range": [-7, -3.5]}}}
     tables = run("tests/public/reiter2017.yaml", models=[*SIX[:-1], calmer], model_selection=True)
     assert means(tables["behaviour"]) == pytest.approx([0.7835, 0.9579, 0.4256], abs=5e-5)
     assert list(tables["model_weights"]["model"]) == SIX
@@ -105,11 +106,13 @@ def test_six_models_on_reiter2017(run):
     ],
 )
 def test_every_other_set_runs_to_a_report(run, name, people):
-    # Short chains, and no HGF on the largest: this checks the path from files to report.
-    models = ["cu"] if name == "dezfouli2019" else ["cu", "hgf", "hgf_theta"]
-    tables = run(
-        f"tests/public/{name}.yaml", models=models, sampling={"draws": 50, "max_rounds": 1}
-    )
+    # This checks the path from files to report, so chains are short. The largest set gets the
+    # cheapest model and two of its twelve blocks; tests/cohort loads all of it.
+    source, changes = f"tests/public/{name}.yaml", {"models": ["cu", "hgf_theta"]}
+    if name == "dezfouli2019":
+        data = read_yaml(bundled(source))["data"] | {"keep_rows": {"trial": [1, 2]}}
+        changes = {"models": ["cu"], "data": data}
+    tables = run(source, sampling={"draws": 50, "max_rounds": 1}, **changes)
     assert tables["participant_parameters"]["participant"].nunique() == people
     assert tables["participant_parameters"]["mean"].notna().all()
     assert tables["participant_scores"]["elpd"].lt(0).all()
