@@ -54,6 +54,7 @@ def findings(study: Study, tables: Tables) -> list[str]:
             sentences += _effects(study, tables, headline)
             sentences += _qualifications(study, tables, headline)
         sentences += _flags(tables, headline)
+    sentences += _unrecovered(study, tables)
     sentences += _confusions(study, tables)
     sentences += _power(study, tables)
     return sentences
@@ -247,17 +248,23 @@ def _flags(tables: Tables, headline: Model) -> Iterator[str]:
             f"For {count} of the {tables['groups']['n'].sum()} participants, no model "
             "predicts better than a coin. They are kept, and their estimates lean on their group's."
         )
+
+
+def _unrecovered(study: Study, tables: Tables) -> Iterator[str]:
     if (recovery := tables.get("recovery_parameters")) is not None:
-        poor = recovery[~recovery["recovered"] & (recovery["model"] == headline.name)]
-        if len(poor):
-            names = (
-                f"{headline.quantities[r.parameter].symbol} (r = {r.correlation:.2f})"
-                for r in poor.itertuples()
-            )
-            yield (
-                f"This design cannot recover individual values of {headline.label}'s "
-                f"{listed(names, 'or')} well."
-            )
+        for name, rows in recovery[~recovery["recovered"]].groupby("model", sort=False):
+            model = study.models[str(name)]
+            worst = rows.groupby("parameter", sort=False)["correlation"].min()
+            names = [
+                f"{quantity.symbol} (r = {r:.2f})"
+                for parameter, r in worst.items()
+                if not (quantity := model.quantities[str(parameter)]).nuisance
+            ]
+            if names:
+                yield (
+                    f"This design cannot recover individual values of {model.label}'s "
+                    f"{listed(names, 'or')} well."
+                )
 
 
 def _confusions(study: Study, tables: Tables) -> Iterator[str]:

@@ -86,8 +86,9 @@ def run_replicates(
         if not (path := folder / f"{number}.pickle").exists():
             started = cpu_seconds()
             tables = replicate(np.random.default_rng([*seed, number]))
-            spent = cpu_seconds() - started
-            tables["fits"] = tables["fits"].assign(cpu_seconds=spent / len(tables["fits"]))
+            inside = tables["fits"]["sampler_seconds"]
+            outside = cpu_seconds() - started - inside.sum()
+            tables["fits"] = tables["fits"].assign(cpu_seconds=inside + outside / len(inside))
             keep({name: table.assign(replicate=number) for name, table in tables.items()}, path)
     return stack([fetch(folder / f"{number}.pickle") for number in numbers])
 
