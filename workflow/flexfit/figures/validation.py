@@ -81,7 +81,13 @@ def prior_predictions(table: pd.DataFrame, labels: dict[str, str]) -> Figure:
 
 def power_curves(table: pd.DataFrame, model: Model, parameters: list[str]) -> Figure:
     table = table[table["test"] == "report's claim"]
-    table = table.assign(people=table["n_other"] + table["n_reference"]).sort_values("people")
+    table = table.assign(people=table["n_other"] + table["n_reference"]).sort_values(
+        ["people", "n_other"]
+    )
+    place, sizes = pd.factorize(
+        table["n_other"].astype(str) + " + " + table["n_reference"].astype(str)
+    )
+    table["place"] = place
     palette = colours(f"{trials} trials" for trials in sorted(table["trials"].unique()))
     figure, grid = panels(len(parameters), height=2.5, share_y=True)
     for axes, name in zip(grid, parameters, strict=True):
@@ -92,7 +98,7 @@ def power_curves(table: pd.DataFrame, model: Model, parameters: list[str]) -> Fi
             label = f"{trials} trials"
             style, suffix = ("o-", "") if effect else ("x:", ", no effect")
             axes.errorbar(
-                rows["people"],
+                rows["place"],
                 rows["rate"],
                 errors,
                 fmt=style,
@@ -101,9 +107,10 @@ def power_curves(table: pd.DataFrame, model: Model, parameters: list[str]) -> Fi
                 label=label + suffix,
             )
         axes.axhline(0.05, color=GREY, lw=0.5)
+        name_ticks(axes, list(sizes))
         symbol = model.quantities[name].symbol
         axes.set(
-            xlabel="Participants in both groups",
+            xlabel="Participants in the two groups",
             ylabel=f"Chance of reporting a difference in {symbol}",
             ylim=(0, 1.02),
         )
