@@ -16,6 +16,7 @@ from flexfit.fitting.chains import Settings
 from flexfit.fitting.convergence import Diagnostics
 from flexfit.fitting.estimates import estimate_tables, slope_table
 from flexfit.fitting.hierarchy import Population, natural
+from flexfit.fitting.pilot import run_pilot
 from flexfit.fitting.posterior import Fit
 from flexfit.fitting.quantities import population_moments
 from flexfit.fitting.sampler import fit_hierarchy
@@ -38,6 +39,12 @@ def test_the_pilot_changes_no_posterior(model):
             assert (
                 np.abs(np.subtract(*(statistic(d, axis=(1, 2)) for d in draws))) < 4.5 * error
             ).all()
+
+
+def test_the_pilot_finds_the_population_of_a_large_group():
+    h = made_up.hierarchy("cu", made_up.learners(500, beta={"mean": 1, "sd": 0.3}))
+    mu, sigma = run_pilot(h, np.random.default_rng(0)).mode[[1, 4]]
+    assert 5 * ndtr(mu / np.hypot(1, sigma)) == pytest.approx(1, abs=0.15)
 
 
 def test_the_draws_do_not_depend_on_the_cores(twelve):

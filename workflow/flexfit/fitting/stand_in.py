@@ -109,7 +109,9 @@ class StandIn:
     def climb(self, point: NDArray) -> NDArray:
         """Toward the marginal posterior's mode, as far as this stand-in can be trusted."""
         bounds = np.column_stack([point - 0.6, point + 0.6])
-        options = {"maxiter": 30, "ftol": 0, "gtol": 0.03 * np.sqrt(len(self.likelihood.shift))}
+        # L-BFGS-B clips its gradient to the bounds: a tolerance past them would stop it at once.
+        tolerance = min(0.03 * np.sqrt(len(self.likelihood.shift)), 0.5)
+        options = {"maxiter": 30, "ftol": 0, "gtol": tolerance}
         return minimize(
             self._loss, point, jac=True, method="L-BFGS-B", bounds=bounds, options=options
         ).x
