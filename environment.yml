@@ -7,6 +7,7 @@ dependencies:
   - python=3.13
   - cmdstan=2.39.0
   - cxx-compiler=1.11.0
+  - clangxx>=19,<24  # compiles Stan in half the time and memory that GCC takes
   - make=4.4
   - pip
   - pip:

@@ -23,6 +23,8 @@ from flexfit.models.compiler import executable
 MODELS = ("cu", "rp", "ewa")
 # On these, hBayesDM would take hours. Its rate is projected, and there is one short run.
 LARGE = ("1260x80", "dezfouli2019", "10x2000")
+# From its own start, NumPyro stays in a minor mode there, so it is given flexfit's pilot for free.
+TWO_MODES = ("dezfouli2019",)
 COHORTS = ("126x80", "defaults", *LARGE, "ds000222", "extensions", "25x80")
 
 
@@ -64,7 +66,7 @@ def compete(entry: Entry, cores: Any) -> tuple[Outcome, float, float]:
         if entry.contestant == "NumPyro":
             from benchmarks.sampling import numpyro_peer
 
-            outcome = numpyro_peer.run(hierarchy, entry.seed, short)
+            outcome = numpyro_peer.run(hierarchy, entry.seed, short, entry.cohort in TWO_MODES)
         elif entry.contestant == "hBayesDM":
             outcome = hbayesdm.run(hierarchy, entry.seed)
         else:

@@ -9,10 +9,12 @@ import jax.numpy as jnp
 import numpy as np
 import numpyro
 from numpyro import distributions
-from numpyro.infer import NUTS, init_to_median
+from numpyro.infer import NUTS, init_to_median, init_to_value
 
 from benchmarks.sampling.outcome import Outcome, summarise
 from flexfit.fitting.hierarchy import Hierarchy
+from flexfit.fitting.pilot import run_pilot
+from flexfit.fitting.stand_in import StandIn
 
 numpyro.enable_x64()
 LENGTHS = {False: (300, 900), True: (150, 450)}  # warm-up and draws, in full and short runs
@@ -82,9 +84,17 @@ def _model(hierarchy: Hierarchy) -> Any:
     return model
 
 
-def run(hierarchy: Hierarchy, seed: int, short: bool) -> Outcome:
+def _at_pilot(hierarchy: Hierarchy) -> Any:
+    pilot = run_pilot(hierarchy, np.random.default_rng(0))
+    mu, sigma = np.split(pilot.mode, 2)
+    effects = StandIn(hierarchy, pilot.likelihood).posterior(hierarchy.unpack(pilot.mode)).mean
+    return init_to_value(values={"mu": mu, "sigma": sigma, "z": ((effects - mu) / sigma).T})
+
+
+def run(hierarchy: Hierarchy, seed: int, short: bool, starts_at_pilot: bool) -> Outcome:
     warmup, n_draws = LENGTHS[short]
-    kernel = NUTS(_model(hierarchy), init_strategy=init_to_median)
+    start = _at_pilot(hierarchy) if starts_at_pilot else init_to_median
+    kernel = NUTS(_model(hierarchy), init_strategy=start)
     state = kernel.init(jax.random.key(seed), warmup, model_args=(), model_kwargs={})
 
     def advance(state: Any, _: None) -> tuple:

@@ -1,6 +1,7 @@
 // Fits a learning rule hierarchically. An effect is one free parameter in one condition.
 functions {
   #include functions.stan
+  #include grid.stan
 }
 data {
   // Series run side by side as the lanes of vectors, in blocks of similar length.
@@ -10,6 +11,8 @@ data {
   array[n_blocks + 1] int block_edges;
   array[n_steps] vector[n_lanes] choice; // 1 for A, -1 for B, 0 for a miss or padding
   array[n_steps] vector[n_lanes] outcome; // 1 for a win, -1 for a loss, 0 likewise
+
+  int uses_grid; // how the likelihood's gradient is found: see grid.stan
 
   int n_parameters;
   vector[n_parameters] range_low;
@@ -36,7 +39,6 @@ data {
   array[n_free * n_conditions, n_free * n_conditions] vector[n_participants] pilot_precision;
 }
 transformed data {
-  real largest_log_product = 600;
   array[n_steps] int all_steps = linspaced_int_array(n_steps, 1, n_steps);
   int n_effects = n_free * n_conditions;
   array[n_effects] int parameter_of, block_start, block_end;
@@ -80,17 +82,25 @@ model {
   }
   target += participant_log_density - unanswered_log_density;
 
-  for (lane_block in 1:n_blocks) {
-    int block_length = block_edges[lane_block + 1] - block_edges[lane_block];
-    array[block_length] int trials = all_steps[(block_edges[lane_block] + 1):block_edges[lane_block + 1]];
-    matrix[n_lanes, n_parameters] lane_parameters;
-    for (k in 1:n_parameters) {
-      vector[n_lanes] share = share_of_range[effect_of_lane[lane_block, k]];
-      lane_parameters[:, k] = fma(range_width[k], share, range_low[k]);
+  if (uses_grid) {
+    array[n_effects * n_participants] real shares;
+    for (i in 1:size(shares)) {
+      shares[i] = sum(share_of_range[i:i]); // share_of_range[i] would lose the fast vectors
     }
-    vector[n_lanes] pending_product = rep_vector(1, n_lanes);
-    real log_product_bound = 0;
-    #include lanes.stan
-    target += -sum(log(pending_product));
+    target += grid_log_likelihood(
+        shares, range_low, range_width, effect_of_lane, block_edges,
+        choice, outcome, answered, chose_a, chose_b, won, evidence_for_a, sign_against_choice);
+  } else {
+    for (lane_block in 1:n_blocks) {
+      int block_length = block_edges[lane_block + 1] - block_edges[lane_block];
+      array[block_length] int trials = all_steps[(block_edges[lane_block] + 1):block_edges[lane_block + 1]];
+      matrix[n_lanes, n_parameters] lane_parameters;
+      for (k in 1:n_parameters) {
+        vector[n_lanes] share = share_of_range[effect_of_lane[lane_block, k]];
+        lane_parameters[:, k] = fma(range_width[k], share, range_low[k]);
+      }
+      #include likelihood.stan
+      target += sum(lane_log_likelihood);
+    }
   }
 }

@@ -16,6 +16,11 @@ from flexfit.models.compiler import executable
 from flexfit.models.play import stan_json
 
 
+@pytest.fixture(autouse=True, params=["recorded", "grid"])
+def way_of_differentiating(request, monkeypatch):
+    monkeypatch.setattr("flexfit.fitting.stan_data.suits_grid", lambda *_: request.param == "grid")
+
+
 def jacobian(function, x, step=1e-5):
     return np.transpose(
         [(function(x + d) - function(x - d)) / (2 * step) for d in step * np.eye(len(x))]

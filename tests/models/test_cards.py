@@ -92,6 +92,7 @@ def test_a_rule_that_learns_from_misses_is_refused(own):
 def test_a_missing_cmdstan_or_compiler_names_the_fix(monkeypatch):
     with monkeypatch.context() as patch:
         patch.setenv("CXX", "no-such-compiler")
+        patch.setattr(compiler, "_clang", lambda: None)
         with pytest.raises(FlexfitError, match="conda-forge cxx-compiler"):
             compiler._toolchain_folder.__wrapped__()
     monkeypatch.delenv("CMDSTAN")

@@ -7,9 +7,13 @@ from numpy.typing import NDArray
 
 from flexfit.fitting.hierarchy import Hierarchy
 from flexfit.fitting.pilot import Pilot
+from flexfit.models.cards import Model
 
 # Starting a vector operation costs about as much as this many lanes of it.
 OVERHEAD_IN_LANES = 60
+MOST_LANES = 640  # a rule's vectors then stay in the processor's nearest cache
+CACHE_BYTES = 10e6
+FEWEST_GRID_LANES = 25  # below this, the overhead of the grid's extra operations outweighs it
 
 
 def arrange_lanes(length: NDArray) -> NDArray:
@@ -22,8 +26,18 @@ def arrange_lanes(length: NDArray) -> NDArray:
     def cost(width: int) -> int:
         return int((length[order[::width]] + 3).sum() * (width + OVERHEAD_IN_LANES))
 
-    width = min((-(-len(order) // blocks) for blocks in range(1, 33)), key=cost)
+    fewest = -(-len(order) // MOST_LANES)
+    width = min((-(-len(order) // blocks) for blocks in range(fewest, fewest + 32)), key=cost)
     return np.pad(order, (0, -len(order) % width), constant_values=-1).reshape(-1, width)
+
+
+def suits_grid(model: Model, steps: int, lanes: int) -> bool:
+    """Whether stan/fit/grid.stan is faster, because Stan's record would outgrow the cache.
+
+    It is an estimate and not a timing, so that a fit does not depend on the machine's load.
+    """
+    bytes_per_trial = 60 + 20 * model.rule.read_bytes().count(b";")
+    return bytes_per_trial * steps * lanes > CACHE_BYTES and lanes >= FEWEST_GRID_LANES
 
 
 def stan_data(hierarchy: Hierarchy, pilot: Pilot) -> dict[str, Any]:
@@ -49,6 +63,7 @@ def stan_data(hierarchy: Hierarchy, pilot: Pilot) -> dict[str, Any]:
         "block_edges": np.cumsum([0, *steps]),
         "choice": series.choice[trial] * real,
         "outcome": series.outcome[trial] * real,
+        "uses_grid": int(suits_grid(model, *real.shape)),
         "n_parameters": len(parameters),
         "range_low": [p.range[0] if p.fixed is None else p.fixed for p in parameters],
         "range_width": [p.range[1] - p.range[0] if p.fixed is None else 0 for p in parameters],

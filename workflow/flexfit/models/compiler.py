@@ -8,9 +8,11 @@ import functools
 import logging
 import os
 import shlex
+import shutil
 import subprocess
+import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -26,8 +28,8 @@ log = logging.getLogger(__name__)
 NATIVE = ["-march=native", "-mtune=native"]
 FLAGS = {
     # Only play checks sizes and indices. Every fit starts with it, so mistakes are still caught.
-    "fit": ["-O3", "-DSTAN_NO_RANGE_CHECKS", "-fno-math-errno", "-fno-semantic-interposition"],
-    "play": ["-O2"],
+    "fit": ["-DSTAN_NO_RANGE_CHECKS", "-fno-math-errno", "-fno-semantic-interposition"],
+    "play": [],
     # CmdStan's own main.o aligns vectors for older CPUs, so a native program needs a native one.
     "main": ["-O1"],
 }
@@ -35,46 +37,65 @@ FLAGS = {
 
 def executable(model: Model, program: Program) -> Path:
     """The compiled program, built first if this kind of CPU has none yet."""
-    target = _toolchain_folder() / f"{program}-{digest(sources(model, program), FLAGS[program])}"
+
+    def build(target: Path) -> None:
+        log.info("Compiling the %s program of %s (once)", program, model.name)
+        # Whichever job comes first builds main.o, while the others get on with their programs.
+        with contextlib.suppress(Timeout):
+            _main_object(wait=0)
+        with tempfile.TemporaryDirectory() as scratch:
+            source, compiled = Path(scratch, "program.cpp"), Path(scratch, "program.o")
+            source.write_text(translate(model, program)[0])
+            _compile([*_program_flags(program), source], compiled)
+            libraries = _make("LDLIBS", "SUNDIALS_TARGETS", "TBB_TARGETS")
+            _run([*_make("LINK.cpp"), compiled, _main_object(), *libraries, "-o", target])
+
+    return _cached(f"{program}-{digest(sources(model, program), FLAGS[program])}", build)
+
+
+def _cached(name: str, build: Callable[[Path], None], wait: float = -1) -> Path:
+    target = _toolchain_folder() / name
     if not target.exists():
-        with FileLock(f"{target}.lock"):
+        with FileLock(f"{target}.lock", timeout=wait):
             if not target.exists():
-                log.info("Compiling the %s program of %s (once)", program, model.name)
-                _build(translate(model, program)[0], FLAGS[program], target)
+                with written_whole(target) as partial:
+                    build(partial)
     return target
 
 
-def _build(code: str, flags: list[str], target: Path) -> None:
-    # Whichever job comes first builds main.o, while the others get on with their programs.
-    with contextlib.suppress(Timeout):
-        _main_object(wait=0)
-    with tempfile.TemporaryDirectory() as scratch, written_whole(target) as partial:
-        source, compiled = Path(scratch, "program.cpp"), Path(scratch, "program.o")
-        source.write_text(code)
-        _compile(source, flags, compiled)
-        libraries = _make("LDLIBS", "SUNDIALS_TARGETS", "TBB_TARGETS")
-        _run([*_make("LINK.cpp"), compiled, _main_object(wait=-1), *libraries, "-o", partial])
+def _main_object(wait: float = -1) -> Path:
+    build = functools.partial(_compile, [*FLAGS["main"], "src/cmdstan/main.cpp"])
+    return _cached("main.o", build, wait)
 
 
-def _main_object(wait: float) -> Path:
-    target = _toolchain_folder() / "main.o"
-    with FileLock(f"{target}.lock", timeout=wait):
-        if not target.exists():
-            with written_whole(target) as partial:
-                _compile(Path("src/cmdstan/main.cpp"), FLAGS["main"], partial)
-    return target
+def _program_flags(program: Program) -> list[str | Path]:
+    if not _clang():
+        return ["-O3" if program == "fit" else "-O2", *FLAGS[program]]
+    # Clang's programs gain nothing above -O1. Unlike GCC, it gains from reading Stan's headers
+    # once for all models.
+    flags = ["-O1", *FLAGS[program]]
+    header = ["-fpch-instantiate-templates", "-xc++-header", "stan/src/stan/model/model_header.hpp"]
+    build = functools.partial(_compile, [*flags, *header, "-Xclang", "-fno-pch-timestamp"])
+    return [*flags, "-include-pch", _cached(f"headers-{digest(flags)}.pch", build)]
 
 
-def _compile(source: Path, flags: list[str], target: Path) -> None:
-    always = [*NATIVE, "-fno-stack-protector", "-w"]
-    _run([*_make("COMPILE.cpp"), *always, *flags, source, "-o", target])
+def _compile(arguments: Sequence[str | Path], target: Path) -> None:
+    command = _make("COMPILE.cpp")
+    if clang := _clang():
+        command[0] = clang
+    _run([*command, *NATIVE, "-fno-stack-protector", "-w", *arguments, "-o", target])
+
+
+def _clang() -> str | None:
+    """The environment's own Clang. One from elsewhere might not suit its C++ library."""
+    return shutil.which("clang++", path=Path(sys.prefix, "bin"))
 
 
 @functools.cache
 def _toolchain_folder() -> Path:
-    # The compiler's predefined macros name its version and every instruction set it will use.
-    compiler = shlex.split(os.environ.get("CXX", "c++"))
-    macros = _run([*compiler, *NATIVE, "-dM", "-E", "-x", "c++", os.devnull])
+    # These macros name the compiler, its library and every instruction set that it will use.
+    compiler = [clang] if (clang := _clang()) else shlex.split(os.environ.get("CXX", "c++"))
+    macros = _run([*compiler, *NATIVE, "-dM", "-E", "-include", "cstddef", "-xc++", os.devnull])
     key = digest(sorted(macros.splitlines()), cmdstan_home(), FLAGS["main"])
     folder = cache() / f"programs-{key}"
     folder.mkdir(parents=True, exist_ok=True)
