@@ -45,4 +45,6 @@ def test_a_misspelled_exclusion_is_refused(refusal):
 
 
 def test_excluding_everyone_is_refused(refusal):
-    assert "Every participant is excluded" in refusal(TRIALS, exclude_if={"trials_below": 9})
+    assert "Every participant is excluded" in refusal(
+        TRIALS, columns={"condition": "day"}, exclude_if={"trials_below": 9}
+    )

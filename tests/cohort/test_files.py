@@ -49,3 +49,8 @@ def test_input_files_include_the_participants_table(write):
 def test_finding_files_does_not_import_pandas():
     code = "import sys, flexfit.cohort.files; assert 'pandas' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_no_file_drops_out_for_the_case_of_its_name(write):
+    paths = [write(name, "") for name in ("raw/S1_PRL.csv", "raw/s2_prl.CSV")]
+    assert list(find_files("raw/s{participant}_prl.csv")) == paths

@@ -138,3 +138,23 @@ def test_ids_that_lost_their_zeros_get_one_message(refusal):
     table = "participant,choice,outcome / 001,1,1 / 002,2,0 / 003,1,0"
     message = refusal(table, "participant,arm / 1,x / 2,x / 3,y", groups={"by": ["arm"]})
     assert "The same goes for 002, 003" in message and message.count("has no group") <= 1
+
+
+@pytest.mark.parametrize("title", ["# PRL v2", "PRL"])
+def test_a_title_above_rows_with_no_header(load, title):
+    cohort = load(f"{title} / a,1,1 / a,2,0", header=["participant", "choice", "outcome"])
+    assert cohort.trials["choice"].tolist() == [1, 0]
+
+
+def test_the_sides_coding_serves_the_key_too(load):
+    table = "participant,key,pos,outcome / a,left,left,1 / a,left,right,0"
+    columns = {"choice": "key", "side_of_a": "pos"}
+    cohort = load(table, columns=columns, codings={"pos": ["left", "right"]})
+    assert cohort.trials["choice"].tolist() == [1, 0]
+
+
+def test_only_check_names_files_whose_paths_may_hold_a_diagnosis(load, write):
+    write("ASD/p1.csv", "choice,outcome / 1,1 / 2,0")
+    write("ASD/p2.csv", "choice,outcome / ")
+    cohort = load(trials="{diagnosis}/{participant}.csv")
+    assert "ASD/p2.csv" in cohort.summary() and "ASD" not in "".join(cohort.notes)

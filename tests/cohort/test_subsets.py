@@ -1,7 +1,11 @@
+import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.optimize import linear_sum_assignment
 
-from flexfit.cohort.subsets import select
+from flexfit.cohort.subsets import _pair, select
 from flexfit.config.data import Groups, Subset
 from flexfit.errors import FlexfitError
 
@@ -63,3 +67,15 @@ def test_matching_is_optimal_and_within_strata(cohort):
 def test_refusals(cohort, subset, message):
     with pytest.raises(FlexfitError, match=message):
         select(cohort, Subset(**subset), Groups(**BY_AGE))
+
+
+@settings(derandomize=True, deadline=None)
+@given(*[st.lists(st.integers(0, 30), min_size=1, max_size=12).map(sorted)] * 2, st.integers(0, 8))
+def test_pairs_are_as_many_and_as_close_as_a_general_assignment_finds(ours, theirs, caliper):
+    distance = np.abs(np.subtract.outer(ours, theirs))
+    best = distance[linear_sum_assignment(np.where(distance <= caliper, distance**2, 1e6))]
+    best = best[best <= caliper]
+    pairs = _pair(np.array(ours), np.array(theirs), caliper)
+    found = np.array([distance[pair] for pair in pairs.items()])
+    assert len(set(pairs.values())) == len(best) and (found <= caliper).all()
+    assert (found**2).sum() == (best**2).sum()

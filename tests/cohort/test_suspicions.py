@@ -69,3 +69,37 @@ def test_one_person_pasted_twice(refusal, play):
 def test_equal_reaction_times_expose_a_short_copy(refusal, play):
     table = play(1, trials=12).assign(rt=np.arange(12) + 300)
     assert "duplicate_participants" in refusal(pd.concat([table, table.assign(participant="x")]))
+
+
+def test_equal_reaction_times_expose_a_copy_that_was_cut_short(refusal, play):
+    table = play(1).assign(rt=np.arange(80) + 300)
+    copy = table[:-1].assign(participant="x")
+    assert "'p000' (trials.csv) and 'x'" in refusal(pd.concat([table, copy]))
+
+
+@pytest.mark.parametrize(("time", "code"), [(np.nan, ""), (0, 0)])
+def test_timeouts_scored_as_errors(load, refusal, play, time, code):
+    table = play(12).assign(rt=np.random.default_rng(0).uniform(0.3, 1, 960))
+    table.loc[::40, "rt"] = time
+    assert load(table).trials["choice"].notna().all()  # lost times, with wins among them
+    table.loc[::40, "outcome"] = 0
+    advice = f"data.missed_when: {{rt: [{code if code == 0 else '""'}]}}"
+    assert "24 trials have no time" in (message := refusal(table)) and advice in message
+    assert load(table, missed_when={"rt": code}).trials["choice"].isna().sum() == 24
+
+
+def test_sessions_that_would_be_merged(load, refusal, play):
+    table = play(3)
+    table = table.assign(Session=1 + (table.pop("trial") > 40))
+    assert "row 42: column 'Session' changes within" in refusal(table)
+    assert load(table, columns={"run": "session"}).trials["series"].nunique() == 6
+    assert load(table, accept="merged_sessions").trials["series"].nunique() == 3
+
+
+def test_rows_sorted_by_something_else(load, refusal, play):
+    table = play(3).rename(columns={"trial": "trial_number"})
+    expected, shuffled = load(table).trials, table.sample(frac=1, random_state=0)
+    assert "not in the order of column 'trial_number'" in refusal(shuffled)
+    assert load(shuffled, columns={"trial": "trial_number"}).trials.equals(expected)
+    by_block = table.assign(trial_number=table["trial_number"] % 20)
+    assert load(by_block).trials.equals(expected)

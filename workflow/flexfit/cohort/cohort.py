@@ -27,6 +27,8 @@ class Cohort:
     )
     notes: list[str] = field(default_factory=list)
     """What the user should know. Holds no participant's covariates."""
+    file_notes: list[str] = field(default_factory=list)
+    """Notes that stay out of the report, since a path can put an ID beside its diagnosis."""
     by: list[str] = field(default_factory=list)
     """The columns that define the groups."""
     codings: list[str] = field(default_factory=list)
@@ -106,4 +108,4 @@ class Cohort:
         ]
         for reason, people in list(self.exclusions.groupby("reason")["participant"])[:20]:
             lines.append(f"  {reason}: {listing(people)}")
-        return "\n".join([*lines, *(f"Note: {note}" for note in self.notes)])
+        return "\n".join([*lines, *(f"Note: {note}" for note in self.file_notes + self.notes)])

@@ -61,6 +61,7 @@ def _matches(pattern: str, wildcards: str) -> dict[Path, dict[str, str]]:
 def _translate(pattern: str, wildcards: str, any_field: str) -> tuple[str, re.Pattern[str]]:
     """A glob that finds the candidates, and a regular expression that reads their fields."""
     search, expression, seen = "", "", set()
+    fixed_folders = re.split(f"{_FIELD}|{wildcards}", pattern)[0].rfind("/")
     for token in re.finditer(f"{_FIELD}|(?P<wildcard>{wildcards})|.", pattern):
         text, field = token[0], token["field"]
         if field:
@@ -71,6 +72,10 @@ def _translate(pattern: str, wildcards: str, any_field: str) -> tuple[str, re.Pa
         elif token["wildcard"]:
             search += text
             expression += {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*"}.get(text, "[^/]")
+        elif text.isascii() and text.isalpha() and token.start() > fixed_folders:
+            # A file saved as .CSV among .csv would otherwise drop out unseen.
+            search += (either := f"[{text.lower()}{text.upper()}]")
+            expression += either
         else:
             search += glob.escape(text)
             expression += re.escape(text)

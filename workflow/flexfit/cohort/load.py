@@ -47,8 +47,8 @@ def _load(data: Data, groups: Groups, task: Task | None, problems: Problems) -> 
     book = Codebook(rows, data)
     trials = trials.join(read_responses(trials, book, data, task, problems))
     trials = trials.join(_timings(rows, data, problems))
-    names = np.array([path.name for path in rows.paths], dtype=object)
-    trials["file"] = pd.array(names[rows.file[trials.index]], dtype=str)
+    paths = np.array([str(path) for path in rows.paths], dtype=object)
+    trials["file"] = pd.array(paths[rows.file[trials.index]], dtype=str)
 
     ids = set(trials["participant"].unique())
     tables = [*([listed] if listed else []), _trial_covariates(rows, data, groups, problems)]
@@ -61,12 +61,13 @@ def _load(data: Data, groups: Groups, task: Task | None, problems: Problems) -> 
             people = participants.join_participants(ids, tables, grouping, data.missing_values)
     trials.insert(1, "group", trials["participant"].map(people["group"]))
 
+    order = f"column {data.columns.trial!r}" if rows.has(data.columns.trial) else "as the rows come"
     cohort = Cohort(
         trials.reset_index(drop=True),
         people,
         conditions,
         by=groups.by,
-        codings=book.describe(),
+        codings=[*book.describe(), f"Order of trials: {order}"],
         tables=tables,
         missing_values=data.missing_values,
     )
@@ -83,7 +84,7 @@ def _load(data: Data, groups: Groups, task: Task | None, problems: Problems) -> 
     if not problems:
         problems += check_someone_is_left(cohort, groups)
     problems += suspicions(cohort.trials, data)
-    return replace(cohort, notes=[*rows.notes, *_notes(cohort)])
+    return replace(cohort, notes=[*rows.notes, *_notes(cohort)], file_notes=rows.file_notes)
 
 
 def _timings(rows: TrialRows, data: Data, problems: Problems) -> pd.DataFrame:

@@ -33,7 +33,8 @@ class Codebook:
             "outcome": ("data.outcomes", (data.outcomes.win, data.outcomes.loss), ("win", "loss")),
         }
         if side := next((r for r in ("side_of_a", "side_of_correct") if r in self.columns), None):
-            sides = self.own.get(find_column(self.own, self.columns["choice"]) or "", data.options)
+            coded = (find_column(self.own, self.columns[role]) for role in ("choice", side))
+            sides = next((self.own[name] for name in coded if name), data.options)
             self.codings[side] = self.codings["choice"] = ("data.codings", sides, ("1st", "2nd"))
         self.codings = {role: c for role, c in self.codings.items() if role in self.columns}
         for role, (_, _, meanings) in self.codings.items():

@@ -30,6 +30,7 @@ class TrialRows:
     seen: set[str] = field(default_factory=set)
     """Every ID in the files, even if none of its rows is kept."""
     notes: list[str] = field(default_factory=list)
+    file_notes: list[str] = field(default_factory=list)
 
     def locate(self, index: int) -> str:
         return f"{self.paths[self.file[index]]}, row {self.row[index]}"
@@ -121,16 +122,16 @@ def _read_files(
     for name in fields:
         values = np.array([files[path][name] for path in tables], dtype=object)[file]
         if rows.has(name) and (differs := (rows[name] != values).to_numpy()).any():
-            rows.notes.append(
+            rows.file_notes.append(
                 f"The files' own column {name!r} is ignored: their paths give it. It differs in "
                 f"{listing((rows.paths[i].name for i in np.unique(file[differs])), 4)}."
             )
         rows.table[find_column(table.columns, name) or name] = pd.Series(values, dtype=object)
     if empty := [path for path, table in tables.items() if table.empty]:
-        rows.notes.append(f"These files have a header but no rows: {listing(empty)}.")
+        rows.file_notes.append(f"These files have a header but no rows: {listing(empty)}.")
     gaps = np.flatnonzero((np.diff(row) > 1) & (np.diff(file) == 0))
     if len(gaps) and not rows.has(columns.trial):
-        rows.notes.append(
+        rows.file_notes.append(
             f"Empty rows or repeated headers were skipped, as after {rows.locate(int(gaps[0]))}. "
             "If an empty row is a missed trial, write NA as its choice."
         )

@@ -1,5 +1,7 @@
 """Puts rows in order, as series: one participant's trials from a fresh start."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -11,6 +13,8 @@ from flexfit.config.data import Data
 
 MAX_SERIES_TRIALS = 20_000
 _SPLIT = "If these are separate runs or conditions, set data.columns.run or .condition."
+_SESSION = re.compile(r"(ses|session|visit|day|wave|time.?point).?(id|n|nr|no|num|number)?", re.I)
+_COUNTER = re.compile(r"trial.?(n|nr|no|num|number|count|index)", re.I)
 
 
 def arrange(rows: TrialRows, data: Data, problems: Problems) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -36,6 +40,8 @@ def arrange(rows: TrialRows, data: Data, problems: Problems) -> tuple[pd.DataFra
         _check_numbers(trials, rows, problems)
     elif not numbered:
         _check_one_file(trials, rows, problems)
+    if not problems:
+        _check_unused_columns(trials, rows, data, problems)
     for index in trials.index[trials["position"] == MAX_SERIES_TRIALS]:
         problems.append(
             f"{rows.locate(index)}: {name_series(trials.loc[index])} has over "
@@ -98,11 +104,17 @@ def _check_numbers(trials: pd.DataFrame, rows: TrialRows, problems: Problems) ->
     for index, trial in firsts.head(5).iterrows():
         problems.append(
             f"{rows.locate(index)}: trial {trial['trial']} of {name_series(trial)} is a duplicate "
-            f"of {rows.locate(trial['earlier'])}. {_SPLIT} Otherwise keep one row or file."
+            f"of {rows.locate(trial['earlier'])}."
         )
     if len(repeats) > min(len(firsts), 5):
         problems[-1] += (
             f" In all, {len(repeats):,} rows are duplicates ({listing(firsts['participant'])})."
+        )
+    if len(repeats):
+        problems[-1] += (
+            f" {_SPLIT} If the count restarts but learning goes on, set data.columns.trial to null."
+            " If people share an ID, add their group or site to data.columns.participant."
+            " Otherwise keep one row or file."
         )
     if len(gapped := trials["participant"][step > 1].unique()):
         rows.notes.append(
@@ -122,3 +134,28 @@ def _check_one_file(trials: pd.DataFrame, rows: TrialRows, problems: Problems) -
             f"{rows.paths[rows.file[trial['earlier']]]}. {_SPLIT} If they are one run, set "
             "data.columns.trial. If one file is a copy or a false start, move it away."
         )
+
+
+def _check_unused_columns(
+    trials: pd.DataFrame, rows: TrialRows, data: Data, problems: Problems
+) -> None:
+    """Columns whose names and values say that the series are not as the config has them."""
+    by_row_order = data.columns.trial and not rows.has(data.columns.trial)
+    for column in rows.table.columns:
+        if _SESSION.fullmatch(column) and "merged_sessions" not in data.accept:
+            values = rows[column][trials.index].replace("", None)
+            first = values.groupby(trials["series"]).transform("first")
+            if len(later := trials.index[values.notna() & (values != first)]):
+                problems.append(
+                    f"{rows.locate(later[0])}: column {column!r} changes within the trials of "
+                    f"{name_series(trials.loc[later[0]])}. {_SPLIT} If learning goes on across "
+                    "them, add merged_sessions to data.accept."
+                )
+        elif _COUNTER.fullmatch(column) and by_row_order:
+            count = pd.to_numeric(rows[column][trials.index], errors="coerce")
+            back = trials.index[count.groupby(trials["series"]).diff() < 0]
+            if len(back) and not trials.assign(trial=count).duplicated(["series", "trial"]).any():
+                problems.append(
+                    f"{rows.locate(back[0])}: the rows are not in the order of column {column!r}. "
+                    "Name it in data.columns.trial, or set that to null if the rows are in order."
+                )

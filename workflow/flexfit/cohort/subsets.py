@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import linear_sum_assignment
+from numpy.typing import NDArray
 
 from flexfit.cohort.cells import code_key, listing, per_value
 from flexfit.cohort.cohort import Cohort
@@ -86,16 +86,35 @@ def _match(samples: list[pd.Series], caliper: float) -> list[str]:
 
     With three or more samples, each is paired with the smallest, and complete sets are kept.
     """
-    anchor, *others = sorted(samples, key=len)
-    if anchor.empty:
-        return []
+    anchor, *others = (sample.sort_values(kind="stable") for sample in sorted(samples, key=len))
     sets = pd.DataFrame({0: anchor.index})
     for number, other in enumerate(others, start=1):
-        distance = np.abs(anchor.to_numpy()[:, None] - other.to_numpy())
-        near = distance <= caliper
-        # Dearer than all allowed pairs together, so that no pair is given up for closeness.
-        forbidden = 1 + len(anchor) * distance.max(where=near, initial=0) ** 2
-        ours, theirs = linear_sum_assignment(np.where(near, distance**2, forbidden))
-        kept = near[ours, theirs]
-        sets[number] = pd.Series(other.index[theirs[kept]], index=ours[kept])
+        pairs = _pair(anchor.to_numpy(), other.to_numpy(), caliper)
+        sets[number] = pd.Series(other.index[list(pairs.values())], index=list(pairs))
     return sets.dropna().to_numpy().ravel().tolist()
+
+
+def _pair(ours: NDArray, theirs: NDArray, caliper: float) -> dict[int, int]:
+    """Places in two sorted samples. On a line the best pairs never cross, so they are found as
+    two sequences are aligned, in a small part of the time and memory of a general assignment."""
+    # Worth more than all distances together, so that no pair is given up for closeness.
+    reward = 1 + len(ours) * caliper**2
+    best = np.zeros(len(theirs) + 1)  # the score with each number of theirs, and ours so far
+    paired, passed = np.zeros((2, len(ours), len(theirs)), dtype=bool)
+    for row, value in enumerate(ours):
+        distance = np.abs(theirs - value)
+        with_pair = np.where(distance <= caliper, best[:-1] + reward - distance**2, -np.inf)
+        paired[row] = with_pair > best[1:]
+        best[1:] = np.maximum.accumulate(np.maximum(best[1:], with_pair))
+        passed[row] = best[1:] == best[:-1]
+
+    pairs, row, column = {}, len(ours) - 1, len(theirs) - 1
+    while row >= 0 and column >= 0:
+        if passed[row, column]:
+            column -= 1
+        elif paired[row, column]:
+            pairs[row] = column
+            row, column = row - 1, column - 1
+        else:
+            row -= 1
+    return pairs

@@ -25,6 +25,7 @@ def suspicions(trials: pd.DataFrame, data: Data) -> list[str]:
         "swapped_outcomes": _swapped_outcomes,
         "outcome_is_accuracy": _outcome_is_accuracy,
         "duplicate_participants": _duplicate_participants,
+        "unmarked_misses": _unmarked_misses,
     }
     answered = _with_history(trials)
     if answered.empty:
@@ -151,6 +152,20 @@ def _choice_is_side(trials: pd.DataFrame, data: Data) -> Iterator[str]:
         )
 
 
+def _unmarked_misses(trials: pd.DataFrame, data: Data) -> Iterator[str]:
+    """Many programs score a timeout as a wrong response, and only its time gives it away."""
+    timed = trials["rt"] > 0
+    untimed = trials[~timed & (timed.groupby(trials["series"]).transform("mean") > 0.5)]
+    alike = not untimed["won"].any() or (len(untimed) >= 20 and untimed["choice"].nunique() == 1)
+    if len(untimed) >= 5 and alike:
+        codes = ", ".join(f"{time:g}" for time in untimed["rt"].dropna().unique()[:3]) or '""'
+        yield (
+            f"Column {data.columns.rt!r}: {len(untimed):,} trials have no time, and all have the "
+            f"same result ({listing(untimed['participant'].unique())}). If they are timeouts, "
+            f"write data.missed_when: {{{data.columns.rt}: [{codes}]}}, with the cells' own text."
+        )
+
+
 def _duplicate_participants(trials: pd.DataFrame, data: Data) -> Iterator[str]:
     codes = (2 * trials["choice"] + trials["won"]).to_numpy(dtype=np.int8)
     times = trials["rt"].fillna(0).to_numpy()
@@ -165,6 +180,11 @@ def _duplicate_participants(trials: pd.DataFrame, data: Data) -> Iterator[str]:
     parts = list(zip(np.split(codes, starts[1:]), np.split(times, starts[1:]), strict=True))
     for number, (part, rts) in enumerate(parts):
         half = len(part) // 2
+        # The same times to begin with expose even a copy that was cut short.
+        if len(np.unique(rts[:20])) > 10:
+            twin = first_seen.setdefault(part[:20].tobytes() + rts[:20].tobytes(), number)
+            if twin != number:
+                shared[owners[twin], owners[number]] = np.inf
         doubled = half > 0 and np.array_equal(part[:half], part[half:])
         key = part[: half if doubled else None].tobytes()
         original = first_seen.setdefault(key, number)

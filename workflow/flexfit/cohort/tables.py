@@ -199,6 +199,8 @@ def _name_columns(
         elif name in wanted:
             known = [column[:40] for column in found[:40] if column]
             problems.append(f"{path} has no column {name!r}. {suggest(name, known)}")
+    if len(problems) == len(set(wanted)) > 1:
+        problems[-1] += " If the file has no header, list its columns in data.header."
     if problems:
         raise FlexfitError(*problems)
     return names
@@ -209,13 +211,17 @@ def _read_body(path: Path, rows: Rows, start: int, header: list[str], exact: boo
     width, number = len(header), 0
     most = min(MAX_ROWS + start, MAX_CELLS // max(width, 1))
     cells: list[str] = []
-    numbers, ragged = [], []
+    numbers: list[int] = []
+    ragged = []
     try:
         for number, raw in enumerate(rows(), start=1):
             # Interning stores each distinct text once, which keeps large tables small.
             row = list(map(sys.intern, map(str.strip, raw)))
             # Files that were joined end to end repeat their header.
             if number <= start or not any(row) or row == header:
+                continue
+            is_title = len(row) != width and (len(row) == 1 or row[0].startswith("#"))
+            if is_title and not start and not numbers:  # above rows that have no header
                 continue
             if number > most:
                 raise FlexfitError(f"{path} has over {most - start:,} rows, which is the limit.")

@@ -24,6 +24,8 @@ type Suspicion = Literal[
     "choice_is_accuracy",
     "choice_is_side",
     "duplicate_participants",
+    "unmarked_misses",
+    "merged_sessions",
 ]
 
 

@@ -104,7 +104,7 @@ class Correlations(Section):
     measures: OneOrMore[str] = []
     """Behaviour measures to correlate. By default, all that the data give except `error_rate`."""
     parameters: OneOrMore[str] = []
-    """Parameters to correlate, where a group's headline model has them. By default, all."""
+    """Parameters to correlate, where a group's best model has them. By default, all."""
     control_for: OneOrMore[str] = []
     """Numeric participant columns. Each correlation with a scale is repeated with these
     partialled out."""

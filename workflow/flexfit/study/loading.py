@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from flexfit.cohort.load import load_cohort
 from flexfit.cohort.problems import Problems
+from flexfit.cohort.subsets import select
 from flexfit.config.study import MAIN, Config, Variation
 from flexfit.errors import FlexfitError, suggest
 from flexfit.models.cards import Model, load_models, vary
@@ -71,8 +72,6 @@ def load_study(config: Config) -> Study:
 
 
 def _vary(main: Analysis, variation: Variation, config: Config) -> Analysis:
-    from flexfit.cohort.subsets import select  # brings SciPy's optimiser, which is slow to import
-
     known = {name for model in main.models.values() for name in model.parameters}
     Problems(
         _unknown("models", variation.models, list(main.models))
