@@ -42,17 +42,13 @@ def write_session(name, choices, reverse=False):
 def test_trials_are_scored_in_the_order_of_their_numbers():
     write_session("007", "22-111111231", reverse=True)
     write_session("008", "111111111144")
+    write_session("009", "1111111111")
     tables = read(TRIALS)
     people = tables["indices"].set_index("participant")
     assert people.loc["007", INDICES].tolist() == [0, 5, 2, 3, 1]
     assert people.loc["008", [*INDICES, "cards"]].tolist() == [1, 0, 0, 0, 0, 10]
-    assert tables["group_indices"].iloc[1].tolist() == [
-        "all",
-        "TE",
-        2,
-        2.5,
-        pytest.approx(12.5**0.5),
-    ]
+    total_errors = tables["group_indices"].iloc[1].tolist()
+    assert total_errors == pytest.approx(["all", "TE", 3, 5 / 3, (25 / 3) ** 0.5])
     assert "1 unanswered cards" in describe(tables)
     assert "2 cards sorted after the test had ended" in describe(tables)
 
@@ -71,8 +67,9 @@ def test_trials_are_scored_in_the_order_of_their_numbers():
 def test_a_deck_file_gives_the_cards(deck):
     Path("deck.txt").write_text(deck)
     Path("a.csv").write_text("choice,rt\n" + "2,1\n" * 10)
-    Path("b.csv").write_text("choice,rt\n" + "1,1\n" * 12)
-    people = read(TRIALS | {"deck": "deck.txt"})["indices"]
+    for name in ("b.csv", "c.csv"):
+        Path(name).write_text("choice,rt\n" + "1,1\n" * 12)
+    people = read(TRIALS | {"deck": "deck.txt"})["indices"][:2]
     assert people[INDICES].to_numpy().tolist() == [[1, 0, 0, 0, 0], [0, 12, 11, 1, 0]]
 
 
@@ -93,30 +90,49 @@ def test_feedback_that_contradicts_the_rules_is_refused():
 
 
 def test_an_unfinished_session_must_be_excluded():
-    for name, choices in {"a": "1" * 10, "b": "1" * 10, "c": "1112"}.items():
+    for name, choices in {"a": "1" * 10, "b": "1" * 10, "c": "1112", "d": "1" * 10}.items():
         write_session(name, choices)
     assert "c.csv, row 5: 'c' stops after 4 of 12 cards" in problems(TRIALS)
     tables = read(TRIALS | {"exclude": {"c": "left early"}})
     assert tables["exclusions"].to_numpy().tolist() == [["c", "left early"]]
-    assert tables["groups"].n.tolist() == [2]
+    assert tables["groups"].n.tolist() == [3]
     assert "nobody has the ID 'z'" in problems(TRIALS | {"exclude": {"c": "left", "z": "typo"}})
 
 
 def test_peoples_indices_and_their_summary_give_the_same_groups():
     Path("people.csv").write_text(
-        "participant,errors,PE\n1,10,4\n2,20,6\n3,30,8\n4,34,NA\n5,38,10\n"
+        "participant,errors,PE\n1,10,4\n2,20,6\n3,30,8\n4,34,NA\n5,38,10\n6,15,5\n7,34,9\n"
     )
-    Path("who.csv").write_text("participant,group,age\n1,b,x\n2,b,x\n3,a,x\n4,a,x\n5,a,x\n")
+    Path("who.csv").write_text(
+        "participant,group,age\n1,b,x\n2,b,x\n3,a,x\n4,a,x\n5,a,x\n6,b,x\n7,a,x\n"
+    )
     groups = {"by": ["group", "age"]}
     given = {"participants": "who.csv", "columns": {"indices": {"TE": "errors"}}}
     people = read({"indices": "people.csv"} | given, groups)
     observed = people["group_indices"].set_index(["group", "measure"])
-    assert observed.loc["a/x", "NPE"].tolist() == pytest.approx([2, 25, 18**0.5])
-    Path("means.csv").write_text(f"group,age,n,TE_mean,TE_sd\nb,x,2,15,{50**0.5}\na,x,3,34,4\n")
+    assert observed.loc["a/x", "NPE"].tolist() == pytest.approx([3, 25, 3])
+    Path("means.csv").write_text(
+        f"group,age,n,TE_mean,TE_sd\nb,x,3,15,5\na,x,4,34,{(32 / 3) ** 0.5}\n"
+    )
     published = read({"summaries": "means.csv"}, groups)
     pd.testing.assert_frame_equal(published["groups"], people["groups"], check_dtype=False)
     numbers = published["group_indices"][["n", "mean", "sd"]].to_numpy()
     assert numbers == pytest.approx(observed.xs("TE", level="measure").to_numpy())
+
+
+def test_two_peoples_scores_are_never_summarised():
+    Path("i.csv").write_text("participant,CC,FMS\na,6,1\nb,4,3\nc,5,\n")
+    tables = read({"indices": "i.csv"})
+    assert list(tables["group_indices"].measure) == ["CC"]
+    assert "FMS is left out for all, where only 2 have it." in describe(tables)
+
+
+def test_groups_follow_the_contrast_and_the_order():
+    rows = "".join(f"{dx},{age},9,5,1\n" for dx in ("td", "asc") for age in ("old", "mid", "kid"))
+    Path("s.csv").write_text("dx,age,n,CC_mean,CC_sd\n" + rows)
+    groups = {"by": ["dx", "age"], "contrast": {"dx": ["asc", "td"]}, "order": {"age": ["kid"]}}
+    found = read({"summaries": "s.csv"}, groups)["groups"].group
+    assert list(found[:4]) == ["asc/kid", "asc/old", "asc/mid", "td/kid"]
 
 
 def test_faults_in_indices_are_reported_together():
@@ -142,7 +158,7 @@ def test_faults_in_summaries_are_reported_together():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("participant,CC\na,6\n", "no index measured in two people"),
+        ("participant,CC\na,6\n", "no index measured in three people"),
         ("participant,score\na,6\n", "no column among CC, TE"),
         ("participant,CC\n", "has no rows"),
         ("participant,CC\n,6\n", "row 2, column 'participant' holds '': the ID is empty"),

@@ -18,24 +18,29 @@ class Contrast:
         return len(self.weights) == 2
 
 
+def strata(cells: pd.DataFrame, factor: str) -> dict[str, dict[str, str]]:
+    """For each combination of the other factors, the cell at each level of this one."""
+    found: dict[str, dict[str, str]] = {}
+    for label, cell in cells.iterrows():
+        found.setdefault("/".join(cell.drop(factor)), {})[cell[factor]] = str(label)
+    return found
+
+
 def cell_contrasts(cells: pd.DataFrame, compare: dict[str, list[str]]) -> list[Contrast]:
     """Each pair of levels in `compare` within each stratum, then those differences' differences.
 
-    `cells` has a row per cell, indexed by its label, and a column per factor. A stratum is a
-    combination of the other factors; one that lacks either level is passed over.
+    `cells` has a row per cell, indexed by its label, and a column per factor. A stratum that
+    lacks either level is passed over.
     """
     contrasts = []
     for factor, levels in compare.items():
-        strata: dict[str, dict[str, str]] = {}
-        for label, cell in cells.iterrows():
-            strata.setdefault("/".join(cell.drop(factor)), {})[cell[factor]] = str(label)
         elsewhere = {level for other in compare if other != factor for level in compare[other]}
         prefix = "" if elsewhere.isdisjoint(levels) else f"{factor} "
         for first, second in combinations(levels, 2):
             pair = f"{prefix}{first} − {second}"
             within = {
                 stratum: {labels[first]: 1, labels[second]: -1}
-                for stratum, labels in strata.items()
+                for stratum, labels in strata(cells, factor).items()
                 if first in labels and second in labels
             }
             for stratum, weights in within.items():

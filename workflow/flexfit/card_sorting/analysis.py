@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from flexfit.card_sorting import fitting
 from flexfit.card_sorting.agent import WholeAgent, trace
-from flexfit.card_sorting.loading import factor_levels
+from flexfit.card_sorting.group_tables import factor_levels
 from flexfit.card_sorting.memory import PARAMETERS, silenced
 from flexfit.card_sorting.networks import Networks
 from flexfit.card_sorting.replication import replicate

@@ -56,8 +56,9 @@ def score_sessions(records: Records, ids: pd.Series, config: CardSorting) -> pd.
         "card_sorting.columns.dimensions, and card_sorting.procedure."
         for place in first_wrong
     ]
+    last_rows = ids.index.to_series().groupby(person).last()
     problems += [
-        f"{ids.index[person == i][-1]}: {people[i]!r} stops after {sorted_cards[i]} of "
+        f"{last_rows[i]}: {people[i]!r} stops after {sorted_cards[i]} of "
         f"{procedure.cards} cards, with {indices[i, 0]} of {procedure.categories} categories. "
         "List the ID in card_sorting.exclude, or change card_sorting.procedure."
         for i in np.flatnonzero(sorted_cards < scored)

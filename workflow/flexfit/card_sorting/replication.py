@@ -12,6 +12,7 @@ from flexfit.card_sorting.scoring import INDICES
 from flexfit.card_sorting.session import play
 from flexfit.card_sorting.simulation import Draws
 from flexfit.config.card_sorting import Procedure
+from flexfit.design import strata
 from flexfit.statistics.differences import Welch, compare_means, welch
 from flexfit.tables import Tables
 
@@ -76,14 +77,19 @@ def _compare_sources(sources: dict[str, dict[str, fitting.Sample]]) -> pd.DataFr
 def _compare_groups(sources: dict[str, dict[str, fitting.Sample]], levels: pd.DataFrame) -> Tables:
     """Each factor's levels within each combination of the other factors."""
     keys = ["source", "factor", "within", "measure"]
+    design = [
+        (factor, within or "all", stratum)
+        for factor in levels.columns
+        for within, stratum in strata(levels, factor).items()
+    ]
     omnibus, post_hoc = [], []
     for source, samples in sources.items():
-        for factor, within, stratum in _strata(levels):
+        for factor, within, stratum in design:
             for index, measure in enumerate(INDICES):
                 key = dict(zip(keys, (source, factor, within, measure), strict=True))
                 values = {
                     level: _stand_in(samples[group], index)
-                    for group, level in stratum.items()
+                    for level, group in stratum.items()
                     if not np.isnan(samples[group].mean[index])
                 }
                 pairs = list(combinations(values, 2))
@@ -102,13 +108,3 @@ def _compare_groups(sources: dict[str, dict[str, fitting.Sample]], levels: pd.Da
             post_hoc, columns=[*keys, "first", "second", *Welch._fields, "p_bonferroni"]
         ),
     }
-
-
-def _strata(levels: pd.DataFrame) -> list[tuple[str, str, dict[str, str]]]:
-    """Each factor and stratum, with the level of each group in it."""
-    strata: dict[tuple[str, str], dict[str, str]] = {}
-    for factor in levels:
-        for group, cell in levels.iterrows():
-            within = "/".join(cell.drop(factor)) or "all"
-            strata.setdefault((factor, within), {})[group] = cell[factor]
-    return [(factor, within, stratum) for (factor, within), stratum in strata.items()]
