@@ -1,6 +1,7 @@
 """The fit program's log density and gradient against a plain reference."""
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import plain
@@ -11,14 +12,11 @@ from scipy import stats
 from scipy.special import ndtr
 
 from flexfit.fitting.pilot import run_pilot
-from flexfit.fitting.stan_data import arrange_lanes, stan_data
+from flexfit.fitting.stan_data import MOST_LANES, arrange_lanes, stan_data, suits_grid
+from flexfit.models import compiler
+from flexfit.models.cards import load_model
 from flexfit.models.compiler import executable
 from flexfit.models.play import stan_json
-
-
-@pytest.fixture(autouse=True, params=["recorded", "grid"])
-def way_of_differentiating(request, monkeypatch):
-    monkeypatch.setattr("flexfit.fitting.stan_data.suits_grid", lambda *_: request.param == "grid")
 
 
 def jacobian(function, x, step=1e-5):
@@ -90,26 +88,30 @@ def reference(h, pilot, point):
 
 
 def check(h, pilot, points, folder):
-    (folder / "data.json").write_bytes(stan_json(stan_data(h, pilot)))
+    """Both as Stan records the gradient and as the grid gives it."""
     program, size = CmdStanModel(exe_file=executable(h.model, "fit")), len(pilot.mode)
-    found = np.array(
-        [
-            program.log_prob(
-                {"whitened": p[:size], "standardised": p[size:].reshape(h.n_effects, -1).T},
-                folder / "data.json",
-                sig_figs=15,
-            ).iloc[0]
-            for p in points
-        ]
-    )
+    directions = np.random.default_rng(0).standard_normal((3, points.shape[1]))
     expected = np.array([reference(h, pilot, point) for point in points])
-    assert found[:, 0] - found[0, 0] == pytest.approx(expected - expected[0], rel=1e-7, abs=1e-5)
-    for point, row in zip(points, found, strict=True):
-        for direction in np.random.default_rng(0).standard_normal((3, len(point))):
-            rise = reference(h, pilot, point + 1e-5 * direction) - reference(
-                h, pilot, point - 1e-5 * direction
-            )
-            assert row[1:] @ direction == pytest.approx(rise / 2e-5, rel=1e-4, abs=1e-4)
+    slopes = [
+        [reference(h, pilot, point + d) - reference(h, pilot, point - d) for d in 1e-5 * directions]
+        for point in points
+    ]
+    for uses_grid in (0, 1):
+        data = stan_data(h, pilot) | {"uses_grid": uses_grid}
+        (folder / "data.json").write_bytes(stan_json(data))
+        found = np.array(
+            [
+                program.log_prob(
+                    {"whitened": p[:size], "standardised": p[size:].reshape(h.n_effects, -1).T},
+                    folder / "data.json",
+                    sig_figs=15,
+                ).iloc[0]
+                for p in points
+            ]
+        )
+        heights, gradients = found[:, 0] - found[0, 0], found[:, 1:] @ directions.T
+        assert heights == pytest.approx(expected - expected[0], rel=1e-7, abs=1e-5)
+        assert gradients == pytest.approx(np.array(slopes) / 2e-5, rel=1e-4, abs=1e-4)
 
 
 def random_points(h, pilot, rng):
@@ -162,5 +164,26 @@ def test_series_of_very_unequal_length_go_in_blocks(tmp_path):
     assert len(lanes) > 1 and sorted(lanes[lanes >= 0]) == list(range(61))
     h = hierarchy("cu", random_series(lengths, participant=np.arange(61) // 21))
     rng = np.random.default_rng(4)
+    pilot = run_pilot(h, rng)
+    check(h, pilot, random_points(h, pilot, rng), tmp_path)
+
+
+def test_large_groups_go_on_the_grid_in_narrow_blocks():
+    cu, ewa = load_model("cu"), load_model("ewa")
+    assert suits_grid(cu, 2000, 100) and suits_grid(ewa, 80, 572)
+    assert not suits_grid(ewa, 80, 126) and not suits_grid(ewa, 20_000, 10)
+    lanes = arrange_lanes(np.full(5721, 80))
+    assert lanes.shape[1] <= MOST_LANES and sorted(lanes[lanes >= 0]) == list(range(5721))
+
+
+@pytest.mark.install
+def test_an_environment_without_clang_builds_the_same_programs(monkeypatch, tmp_path):
+    with_clang = compiler._toolchain_folder()
+    monkeypatch.setattr(compiler, "_clang", lambda: None)
+    monkeypatch.setattr(
+        compiler, "_toolchain_folder", cache(compiler._toolchain_folder.__wrapped__)
+    )
+    assert compiler._toolchain_folder() != with_clang
+    h, rng = hierarchy("cu", random_series([40, 25, 12])), np.random.default_rng(5)
     pilot = run_pilot(h, rng)
     check(h, pilot, random_points(h, pilot, rng), tmp_path)

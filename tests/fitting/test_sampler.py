@@ -24,13 +24,8 @@ from flexfit.models.cards import load_model
 from flexfit.validation.replicates import Template
 
 
-@pytest.mark.parametrize("model", ["cu", "rp"])  # R-P is misspecified for these ten CU learners
-def test_the_pilot_changes_no_posterior(model):
-    h = made_up.hierarchy(model, made_up.learners(10, seed=2))
-    plain = Settings("plain", 0.95, 500, guided=False)
-    fits = [fit_hierarchy(h, Sampling(), 1), fit_hierarchy(h, Sampling(), 2, ladder=[plain])]
-    assert fits[0].converged and fits[0].tree.attrs["sampler"].startswith("guided")
-    for name in ("mu", "sigma", *h.model.free):
+def assert_same_posterior(*fits):
+    for name in ("mu", "sigma", *fits[0].hierarchy.model.free):
         draws = [
             np.moveaxis(fit.tree["posterior"][name].to_numpy().astype(float), -1, 0) for fit in fits
         ]
@@ -39,6 +34,22 @@ def test_the_pilot_changes_no_posterior(model):
             assert (
                 np.abs(np.subtract(*(statistic(d, axis=(1, 2)) for d in draws))) < 4.5 * error
             ).all()
+
+
+@pytest.mark.parametrize("model", ["cu", "rp"])  # R-P is misspecified for these ten CU learners
+def test_the_pilot_changes_no_posterior(model):
+    h = made_up.hierarchy(model, made_up.learners(10, seed=2))
+    plain = Settings("plain", 0.95, 500, guided=False)
+    fits = [fit_hierarchy(h, Sampling(), 1), fit_hierarchy(h, Sampling(), 2, ladder=[plain])]
+    assert fits[0].converged and fits[0].tree.attrs["sampler"].startswith("guided")
+    assert_same_posterior(*fits)
+
+
+def test_the_grid_changes_no_posterior(twelve, monkeypatch):
+    monkeypatch.setattr("flexfit.fitting.stan_data.suits_grid", lambda *_: True)
+    on_grid = fit_hierarchy(twelve[1].hierarchy, Sampling(), 2)
+    assert on_grid.converged
+    assert_same_posterior(on_grid, twelve[1])
 
 
 def test_the_pilot_finds_the_population_of_a_large_group():

@@ -11,7 +11,8 @@ import pytest
 from studies import SNAKEMAKE, Study
 
 from flexfit.files import written_whole
-from flexfit.locations import cache
+from flexfit.models.compiler import _toolchain_folder
+from flexfit.pipeline.plan import memory_mb, minutes, plan_run
 
 
 def start(study, *arguments, **options):
@@ -81,11 +82,16 @@ def test_a_killed_run_finishes_with_the_same_numbers(finished, tmp_path, moment)
 
 def test_a_run_killed_while_compiling_leaves_no_broken_program(finished, tmp_path):
     own = tmp_path / "cache"
-    for folder in cache().glob("programs-*"):
-        shutil.copytree(folder, own / folder.name, ignore=shutil.ignore_patterns("play-*", ".*"))
+    folder, wanted = _toolchain_folder(), shutil.ignore_patterns("play-*", ".*", "*.lock")
+    shutil.copytree(folder, own / folder.name, ignore=wanted, copy_function=os.symlink)
     study, options = Study(tmp_path / "study"), {"env": os.environ | {"FLEXFIT_CACHE": str(own)}}
     run = start(study, **options)
-    wait_for(run, lambda: list(own.glob("*/play-*.lock")) and children(run, "cc1plus"))
+    wait_for(
+        run,
+        lambda: (
+            list(own.glob("*/play-*.lock")) and children(run, ("clang", "cc1plus"), "program.cpp")
+        ),
+    )
     assert "Compiling the play program" in kill_and_resume(study, run, **options)
     assert study.numbers() == finished.numbers()
 
@@ -110,10 +116,20 @@ def test_a_single_fit_samples_on_both_cores(tmp_path):
     assert run.wait() == 0
 
 
-def test_a_disk_that_takes_no_more(study, finished):
-    def small_files_only():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (150_000, 150_000))
+def small_files_only():
+    resource.setrlimit(resource.RLIMIT_FSIZE, (150_000, 150_000))
 
+
+def test_a_disk_that_fills_while_sampling(finished, tmp_path):
+    study = Study(tmp_path)
+    output = study.run(succeeds=False, preexec_fn=small_files_only)
+    assert "run the same command again" in output and "Traceback" not in output
+    assert not list(tmp_path.glob("results/work/fits/*"))
+    study.run()
+    assert study.numbers() == finished.numbers()
+
+
+def test_a_disk_that_fills_while_writing(study, finished):
     for name in ("report.html", "fits/a.cu.nc"):
         (study.folder / "results" / name).unlink()
     output = study.run(succeeds=False, preexec_fn=small_files_only)
@@ -132,6 +148,15 @@ def test_a_failed_write_keeps_the_old_file(tmp_path):
         partial.write_text("ne")
         raise OSError("No space left on device")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_larger_job_and_a_retry_ask_for_more(finished, monkeypatch):
+    monkeypatch.chdir(finished.folder)
+    plan = plan_run([], {})
+    small = next(iter(plan.manifest["fits"].values()))
+    large = small | {"trials": 457_600, "effects": 17_160}
+    for request in (memory_mb, minutes, lambda job, attempt: plan.threads(job, 2, attempt)):
+        assert request(small, 1) < min(request(small, 2), request(large, 1))
 
 
 def test_two_cohorts_run_side_by_side(finished, tmp_path):

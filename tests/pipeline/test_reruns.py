@@ -1,10 +1,12 @@
 import os
 import shutil
+from contextlib import chdir
 
 import pytest
 from studies import Study
 
 from flexfit.locations import bundled
+from flexfit.pipeline.plan import plan_run
 
 
 def test_nothing_is_redone_without_a_change(study):
@@ -40,6 +42,19 @@ def test_a_new_group_is_the_only_one_fitted(study, tmp_path):
     study.save()
     jobs = study.planned()
     assert (jobs["fit_model"], jobs["score_model"], jobs["predict_choices"]) == (1, 1, 1)
+
+
+@pytest.mark.parametrize(("scale", "fits"), [({}, 2), ({"centre": 100, "scale": 15}, 1)])
+def test_a_covariate_ties_the_groups_together_unless_its_scale_is_given(study, scale, fits):
+    def keys():
+        study.save()
+        return set(plan_run([], {}).manifest["fits"])
+
+    study.config["covariates"] = [{"column": "iq"} | scale]
+    with chdir(study.folder):
+        before = keys()
+        study.people.loc[0, "iq"] += 10
+        assert len(keys() - before) == fits
 
 
 def test_a_data_edit_is_noticed_without_snakemakes_records_or_a_newer_date(study):

@@ -1,11 +1,15 @@
 """Small seeded runs of the validation targets."""
 
 import numpy as np
+import pandas as pd
 from made_up import LEARNERS, TASK
 from scipy import stats
 from studies import Study
 
+from flexfit.config.validation import Power
+from flexfit.models.cards import load_model
 from flexfit.validation.calibration import DRAWS, uniformity
+from flexfit.validation.power import TESTS, summarise_power
 
 NO_BIAS = {"alpha": {"fixed": 0}}
 
@@ -81,3 +85,13 @@ def test_power_needs_no_data(tmp_path):
     assert rates[False, "(any)", "report's claim"] <= 0.25
     assert "with 8 and 12 people and 90 trials" in study.report()
     assert "needs reversal-learning `data`" in study.run("recovery", succeeds=False)
+
+
+def test_a_difference_of_the_wrong_sign_is_no_detection():
+    design = {"effect": True, "n_other": 9, "n_reference": 9, "trials": 60, "converged": True}
+    found = dict.fromkeys(TESTS, True) | {"replicate": [0, 1], "mean": [0.1, -0.1]}
+    decisions = pd.DataFrame(design | found | {"parameter": "eta"})
+    fits = decisions.assign(cpu_seconds=0, sampler_seconds=0)
+    settings = Power(model="cu", population=LEARNERS, effect={"eta": 0.1}, participants=[9])
+    power = summarise_power({"decisions": decisions, "fits": fits}, load_model("cu"), settings)
+    assert set(power["power"]["rate"]) == {0.5} and "(any)" in set(power["power"]["parameter"])

@@ -15,6 +15,7 @@ from flexfit.statistics.replication import replication_tests
 from flexfit.statistics.sample import describe_sample
 
 CONFIG = SimpleNamespace(
+    covariates=[],
     sample=Sample(numeric=["<script>", "full IQ"], categorical=["sex", "site"]),
     mixed_models=MixedModels(site="site", confounds="<script>"),
     correlations=Correlations(scales="<script>", control_for="full IQ"),

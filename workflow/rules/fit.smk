@@ -24,7 +24,7 @@ rule fit_model:
     log:
         WORK / "logs/fit-{fit}.log",
     priority: 1
-    threads: lambda w: PLAN.threads(JOBS["fits"][w.fit], workflow.resource_settings.cores)
+    threads: lambda w, attempt: PLAN.threads(JOBS["fits"][w.fit], workflow.resource_settings.cores, attempt)
     resources:
         mem_mb=lambda w, attempt: memory_mb(JOBS["fits"][w.fit], attempt),
         runtime=lambda w, attempt: minutes(JOBS["fits"][w.fit], attempt),

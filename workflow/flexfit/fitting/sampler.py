@@ -47,8 +47,9 @@ def fit_hierarchy(
     ladder: Sequence[Settings] = LADDER,
 ) -> Fit:
     """The posterior, with its diagnostics in `tree.attrs`. It does not depend on `threads`."""
-    executable(hierarchy.model, "play")
-    program = CmdStanModel(exe_file=executable(hierarchy.model, "fit"))
+    with ThreadPoolExecutor(threads) as pool:
+        _, compiled = pool.map(executable, [hierarchy.model] * 2, ["play", "fit"])
+    program = CmdStanModel(exe_file=compiled)
     started = cpu_seconds()
     rng = hierarchy.series.rng(seed)
     # Threaded BLAS would make the last digits depend on the number of cores.

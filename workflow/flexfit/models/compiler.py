@@ -39,7 +39,8 @@ def executable(model: Model, program: Program) -> Path:
     """The compiled program, built first if this kind of CPU has none yet."""
 
     def build(target: Path) -> None:
-        log.info("Compiling the %s program of %s (once)", program, model.name)
+        # As a warning, so that a notebook shows why it waits.
+        log.warning("Compiling the %s program of %s (once)", program, model.name)
         # Whichever job comes first builds main.o, while the others get on with their programs.
         with contextlib.suppress(Timeout):
             _main_object(wait=0)
@@ -113,11 +114,11 @@ def _run(command: Sequence[str | Path]) -> str:
     except FileNotFoundError:
         raise FlexfitError(
             f"{command[0]} was not found. Install a compiler with `micromamba install -c "
-            "conda-forge cxx-compiler make` and activate that environment."
+            "conda-forge cxx-compiler clangxx make` and activate that environment."
         ) from None
     if done.returncode:
         raise FlexfitError(
-            f"{command[0]} failed (it needs about 3 GB of memory and a little disk space):\n"
+            f"{command[0]} failed (it needs up to 3 GB of memory and a little disk space):\n"
             f"{done.stderr[-2000:]}"
         )
     return done.stdout

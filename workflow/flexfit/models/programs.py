@@ -19,8 +19,8 @@ def cmdstan_home() -> Path:
     if not (home / "bin" / "stanc").is_file():
         raise FlexfitError(
             "CmdStan was not found. Install it with `micromamba install -c conda-forge "
-            "cmdstan=2.39 cxx-compiler make` and activate that environment, or set CMDSTAN to "
-            "the folder of a built CmdStan."
+            "cmdstan=2.39 cxx-compiler clangxx make` and activate that environment, or set "
+            "CMDSTAN to the folder of a built CmdStan."
         )
     return home
 

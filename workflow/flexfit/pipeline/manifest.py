@@ -17,14 +17,15 @@ from flexfit.study.loading import Study
 
 FITTING = ("fitting", "models")
 PREDICTING = (*FITTING, "prediction", "behaviour", "simulation", "summaries.py")
-VALIDATING: tuple[str, ...] = (
+VALIDATING = (
     *PREDICTING,
     "validation",
     "contrasts",
     "design.py",
     "statistics/differences.py",
+    "study/inference.py",
+    "pipeline/experiments.py",
 )
-VALIDATING += ("study/inference.py", "pipeline/experiments.py")
 BATCH_SECONDS, MOST_IN_BATCH = 120, 25
 
 

@@ -83,9 +83,10 @@ class Plan:
             [*(f"CAUTION: {c}" for c in cautions), f"Open {self.results / 'report.html'}"]
         )
 
-    def threads(self, job: dict[str, Any], cores: int | None) -> int:
-        """Chains spread over cores when the fits alone cannot fill them, or when one is long."""
-        if job["trials"] > 100_000:
+    def threads(self, job: dict[str, Any], cores: int | None, attempt: int) -> int:
+        """Chains spread over cores when one fit is long or has failed before, or when the fits
+        alone cannot fill them."""
+        if job["trials"] > 100_000 or attempt > 1:
             return 4
         return max(n for n in (1, 2, 4) if n == 1 or n * len(self.manifest["fits"]) <= (cores or 1))
 

@@ -272,6 +272,7 @@ def _confusions(study: Study, tables: Tables) -> Iterator[str]:
         pairs = [
             f"{study.models[r.fitted].label} wins {r.wins} of {r.replicates} groups simulated from "
             f"{study.models[r.model].label}"
+            + (f" as fitted to {r.group}" if table["group"].nunique() > 1 else "")
             for r in table[table["confused"]].itertuples()
         ]
         if pairs:

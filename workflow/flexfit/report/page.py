@@ -69,9 +69,8 @@ def render_report(
         shown = frame.head(MOST_ROWS)
         numeric = [pd.api.types.is_numeric_dtype(dtype) for dtype in shown.dtypes]
         columns = [[_cell(str(name), value) for value in values] for name, values in shown.items()]
-        doubtful = ~shown[shown.columns.intersection(["converged", "reliable"])].astype(bool).all(
-            axis=1
-        )
+        checks = shown.columns.intersection(["converged", "reliable", "score_reliable"])
+        doubtful = ~shown[checks].astype(bool).all(axis=1)
         rows = zip(zip(*columns, strict=True), doubtful, strict=True)
         headings = map(_heading, shown.columns)
         return parts.table(

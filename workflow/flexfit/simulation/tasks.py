@@ -11,7 +11,7 @@ from flexfit.models.play import Schedule
 
 def designed_schedule(task: Task, runs: int = 1) -> Schedule:
     trial = np.arange(1, task.trials + 1)
-    correct = (-1.0) ** np.searchsorted(sorted(task.reversals_after), trial)
+    correct = (-1.0) ** np.searchsorted(np.unique(task.reversals_after), trial)
     correct_wins = np.full(task.trials, task.win_probability)
     if task.misleading_trials is not None:
         correct_wins = 1.0 - np.isin(trial, task.misleading_trials)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import stats
 from statsmodels.stats.oneway import anova_oneway
+from statsmodels.stats.weightstats import CompareMeans
 
 
 class Welch(NamedTuple):
@@ -31,13 +32,12 @@ def welch(first: ArrayLike, second: ArrayLike) -> Welch:
     a, b = (x[~np.isnan(x)] for x in (np.asarray(first, float), np.asarray(second, float)))
     if min(len(a), len(b)) < 2 or not (varies(a) or varies(b)):
         return Welch()
-    n, variance = np.array([len(a), len(b)]), np.array([a.var(ddof=1), b.var(ddof=1)])
-    difference, se = a.mean() - b.mean(), math.sqrt((variance / n).sum())
-    df = se**4 / ((variance / n) ** 2 / (n - 1)).sum()
-    margin, t = se * stats.t.ppf(0.975, df), difference / se
-    d = difference / math.sqrt(np.average(variance, weights=n - 1))
-    p = 2 * stats.t.sf(abs(t), df)
-    return Welch(*map(float, (difference, difference - margin, difference + margin, t, df, p, d)))
+    means = CompareMeans.from_data(a, b)
+    t, p, df = means.ttest_ind(usevar="unequal")
+    low, high = means.tconfint_diff(usevar="unequal")
+    difference = a.mean() - b.mean()
+    pooled = np.average([a.var(ddof=1), b.var(ddof=1)], weights=[len(a) - 1, len(b) - 1])
+    return Welch(*map(float, (difference, low, high, t, df, p, difference / math.sqrt(pooled))))
 
 
 def compare_means(samples: list[np.ndarray]) -> dict[str, str | float]:

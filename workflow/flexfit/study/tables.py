@@ -58,14 +58,15 @@ def study_tables(
 
 def _simulated_differences(main: Inference, assessments: dict[Cell, Assessment]) -> pd.DataFrame:
     behaviour = main.analysis.behaviour["behaviour"]
+    groups = {comparison.name: comparison.groups for comparison in main.comparisons}
     tables = []
     for model in main.analysis.models:
         draws = {group: a.simulated for (group, m), a in assessments.items() if m == model}
-        for comparison in main.comparisons:
-            converged = all(main.fits[group, model].converged for group in comparison.groups)
-            table = simulated_differences(behaviour, draws, [comparison])
-            tables.append(table.assign(model=model, converged=converged))
-    return pd.concat([table for table in tables if len(table)] or [pd.DataFrame()])
+        converged = {n: all(main.fits[g, model].converged for g in groups[n]) for n in groups}
+        table = simulated_differences(behaviour, draws, main.comparisons)
+        if len(table):
+            tables.append(table.assign(model=model, converged=table["contrast"].map(converged)))
+    return pd.concat(tables or [pd.DataFrame()])
 
 
 def _statistics(config: Config, analysis: Analysis, tables: Tables) -> Tables:

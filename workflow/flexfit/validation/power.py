@@ -87,15 +87,11 @@ def summarise_power(found: Tables, model: Model, settings: Power) -> Tables:
         [*DESIGN, "replicate", "parameter", "right_way"], list(TESTS), "test", "found"
     )
     long = long[(long["test"] != "by_t_test") | long["parameter"].isin(list(model.free))]
+    long = long.assign(found=long["found"] & long["right_way"])
     claims = long[long["test"] == "credible"].groupby(
         [*DESIGN, "replicate", "test"], as_index=False
     )
-    long = pd.concat(
-        [
-            long.assign(found=long["found"] & long["right_way"]),
-            claims["found"].any().assign(parameter=ANY),
-        ]
-    )
+    long = pd.concat([long, claims["found"].any().assign(parameter=ANY)])
     rates = long.groupby([*DESIGN, "parameter", "test"], sort=False, as_index=False)["found"].agg(
         found="sum", replicates="size"
     )

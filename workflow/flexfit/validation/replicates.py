@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.stats import beta
+from statsmodels.stats.proportion import proportion_confint
 
 from flexfit.config.task import Task
 from flexfit.files import fetch, keep
@@ -114,6 +114,5 @@ def count_fits(fits: pd.DataFrame, by: list[str]) -> pd.DataFrame:
 def with_interval(table: pd.DataFrame, count: str, total: str, share: str) -> pd.DataFrame:
     """Adds a share and its exact 95% interval, which is the Monte Carlo uncertainty."""
     hits, n = table[count], table[total]
-    low = np.nan_to_num(beta.ppf(0.025, hits, n - hits + 1), nan=0)
-    high = np.nan_to_num(beta.ppf(0.975, hits + 1, n - hits), nan=1)
+    low, high = proportion_confint(hits, n, method="beta")
     return table.assign(**{share: hits / n, f"{share}_low": low, f"{share}_high": high})
