@@ -21,7 +21,7 @@ from flexfit.locations import cache
 from flexfit.models.compiler import executable
 
 MODELS = ("cu", "rp", "ewa")
-# On these, hBayesDM would take hours. Its rate is projected, and there is one short run.
+# On these, hBayesDM would take hours. Its rate is projected, and the runs are short.
 LARGE = ("1260x80", "dezfouli2019", "10x2000")
 # From its own start, NumPyro stays in a minor mode there, so it is given flexfit's pilot for free.
 TWO_MODES = ("dezfouli2019",)
@@ -36,7 +36,7 @@ class Entry(NamedTuple):
     contestant: str
 
 
-def entries(cohorts: list[str], seeds: int) -> list[Entry]:
+def entries(cohorts: list[str], seeds: int, large_seeds: int) -> list[Entry]:
     found = []
     for cohort in cohorts:
         peers = ["flexfit", "NumPyro"]
@@ -46,7 +46,7 @@ def entries(cohorts: list[str], seeds: int) -> list[Entry]:
             models = ["hgf", "covariate", "conditions", "own"]
             cases = product(["25x80"], models, ["flexfit"], [1], ["flexfit", "plain"])
         elif cohort in LARGE:
-            cases = product([cohort], MODELS, ["hBayesDM"], [1], peers)
+            cases = product([cohort], MODELS, ["hBayesDM"], range(1, large_seeds + 1), peers)
         else:
             cases = product(
                 [cohort], MODELS, ["hBayesDM"], range(1, seeds + 1), [*peers, "hBayesDM"]
@@ -109,8 +109,8 @@ def tabulate(results: dict[Entry, tuple[Outcome, float, float]]) -> pd.DataFrame
             rows.append(entry._asdict() | {"contestant": "hBayesDM, projected"} | figures)
     medians = dict.fromkeys(["gradient_us", "ess_per_s", "flexfit_times", "rms_people_z"], "median")
     worst = dict.fromkeys(["max_group_z", "peak_mb", "divergences", "unconverged"], "max")
-    keys = ["cohort", "priors", "model", "contestant"]
-    return pd.DataFrame(rows).groupby(keys, sort=False).agg(medians | worst)
+    cases = pd.DataFrame(rows).groupby(["cohort", "priors", "model", "contestant"], sort=False)
+    return cases.agg(medians | worst).join(cases["flexfit_times"].agg(["min", "max"]))
 
 
 def hgf_gradients() -> str:
@@ -126,9 +126,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cohorts", nargs="+", default=COHORTS)
     parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--large-seeds", type=int, default=1)
     parser.add_argument("--workers", type=int, default=2)
     arguments = parser.parse_args()
-    todo = entries(arguments.cohorts, arguments.seeds)
+    todo = entries(arguments.cohorts, arguments.seeds, arguments.large_seeds)
     for model in dict.fromkeys(entry.model for entry in todo):
         card = hierarchy_of("25x80", model, "flexfit", 1).model
         executable(card, "fit"), executable(card, "play")

@@ -12,7 +12,7 @@ from numpyro import distributions
 from numpyro.infer import NUTS, init_to_median, init_to_value
 
 from benchmarks.sampling.outcome import Outcome, summarise
-from flexfit.fitting.hierarchy import Hierarchy
+from flexfit.fitting.hierarchy import Hierarchy, natural
 from flexfit.fitting.pilot import run_pilot
 from flexfit.fitting.stand_in import StandIn
 
@@ -66,13 +66,7 @@ def _model(hierarchy: Hierarchy) -> Any:
             "z", distributions.Normal(jnp.zeros((len(scales), len(series.participants))))
         )
         values = low + (high - low) * jax.scipy.special.ndtr(mu[:, None] + sigma[:, None] * z)
-        p = dict(
-            zip(
-                card.free,
-                numpyro.deterministic("values", values)[:, series.participant],
-                strict=True,
-            )
-        )
+        p = dict(zip(card.free, values[:, series.participant], strict=True))
         state = tuple(jnp.full(len(series.length), value, float) for value in start)
         trials = ((choice > 0) * 1.0, (choice < 0) * 1.0, outcome)
         gap = jax.lax.scan(lambda state, trial: step(p, state, *trial), state, trials)[1]
@@ -109,13 +103,14 @@ def run(hierarchy: Hierarchy, seed: int, short: bool, starts_at_pilot: bool) -> 
     started = time.process_time()
     unconstrained, steps, diverging = jax.block_until_ready(chain(state))
     spent = time.process_time() - started
-    draws = jax.vmap(kernel.postprocess_fn((), {}))(
-        jax.tree.map(lambda a: a[warmup:], unconstrained)
-    )
+    # By hand, since NumPyro would replay the whole model for all draws at once.
+    mu, log_sigma, z = (np.array(unconstrained[name][warmup:]) for name in ("mu", "sigma", "z"))
+    sigma, model = np.exp(log_sigma), hierarchy.model
+    values = natural(model, mu[:, None] + sigma[:, None] * z.swapaxes(1, 2))
     return summarise(
-        np.array(draws["mu"])[None],
-        np.array(draws["sigma"])[None],
-        list(np.array(draws["values"]).swapaxes(0, 1)[:, None]),
+        mu[None],
+        sigma[None],
+        [values[None, ..., list(model.parameters).index(name)] for name in model.free],
         cpu_seconds=spent,
         gradients=int(steps.sum()),
         gradient_seconds=spent / int(steps.sum()),
