@@ -36,6 +36,7 @@ def main(config: str, design: str | None = None) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         (folder / "Snakefile").write_text("rule all:\n    input: []\n")
+        subprocess.run(snakemake, cwd=folder, capture_output=True)  # loads Snakemake from disk
         command("snakemake, an empty workflow", *snakemake, folder=folder)
         command("snakemake check, first", *study, "--config", f"results={folder}", "--", "check")
         command("snakemake, nothing to do", *study)

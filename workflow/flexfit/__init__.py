@@ -1,6 +1,6 @@
 """Hierarchical learning models for reversal-learning cohorts."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _API = ("load_trials", "fit", "simulate", "open_results")
 
