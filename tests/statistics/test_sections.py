@@ -63,9 +63,9 @@ def test_every_design_renders_with_users_labels_escaped(make_study, design, n_se
     assert "&lt;script&gt;" in page
     assert "<script>" not in page
     assert "<b>" not in page
-    assert len(correlation_figures(tables)) == n_figures
+    assert len(correlation_figures(tables, {"m": "M"})) == n_figures
 
 
 def test_nothing_appears_without_tables():
     assert render({}).strip() == ""
-    assert correlation_figures({}) == {}
+    assert correlation_figures({}, {}) == {}

@@ -22,7 +22,7 @@ def draw_figures(study: Study, tables: Tables) -> Figures:
         layout = Layout(tables["groups"], list(study.main.cohort.conditions.index))
         yield from _choices(study, tables, layout, labels)
         yield from _parameters(study, tables, layout)
-        yield from correlation_figures(tables).items()
+        yield from correlation_figures(tables, labels).items()
     yield from _validation(study, tables, labels)
 
 

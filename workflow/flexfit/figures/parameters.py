@@ -72,7 +72,7 @@ def forest(
                 axes.plot(own["mean"][~sound], y[~sound], "kx", zorder=4, label="Unconverged")
         axes.axvline(0, color=GREY, lw=0.6)
         axes.set_title(model.quantities[name].symbol)
-        axes.xaxis.set_major_locator(MaxNLocator(3))
+        axes.xaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
     grid[0].set_yticks(range(len(labels)), [caption(label, 38) for label in labels])
     grid[0].set_ylim(len(labels) - 0.5, -0.5)
     figure.supxlabel(f"{xlabel} ({model.label})", fontsize=8)

@@ -1,6 +1,5 @@
 """Figures of the classical statistics."""
 
-from collections.abc import Mapping
 from textwrap import fill
 
 import numpy as np
@@ -9,20 +8,22 @@ from matplotlib import colormaps
 from matplotlib.figure import Figure
 from scipy import stats
 
+from flexfit.figures.layout import name_ticks
 from flexfit.figures.style import GREY, colours, panels
+from flexfit.tables import Tables
 
 MOST_HEAT_MAPS = 18
 
 
-def correlation_figures(tables: Mapping[str, pd.DataFrame]) -> dict[str, Figure]:
-    """Whichever figures the tables from `correlate` allow."""
+def correlation_figures(tables: Tables, labels: dict[str, str]) -> dict[str, Figure]:
+    """Whichever figures the tables from `correlate` allow. `labels` are the models'."""
     figures = {}
     if "correlation_points" in tables:
         figures["scale_correlations"] = _scale_correlations(
             tables["correlation_points"], tables["scale_correlations"]
         )
     if "parameter_correlations" in tables and tables["parameter_correlations"]["rho"].notna().any():
-        figures["parameter_correlations"] = _heat_maps(tables["parameter_correlations"])
+        figures["parameter_correlations"] = _heat_maps(tables["parameter_correlations"], labels)
     return figures
 
 
@@ -45,15 +46,16 @@ def _scale_correlations(points: pd.DataFrame, correlations: pd.DataFrame) -> Fig
             ax.errorbar(x, y, panel["y_se"], marker="o", markersize=4, color=colour[test["group"]])
         p = test["p_bonferroni"]
         verdict = "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+        rho = f"{test['rho']:z.2f}".replace("-", "−")
         ax.set_title(
-            f"{_where(test)}\nSpearman {test['rho']:.2f}, n = {test['n']}\ncorrected {verdict}",
+            f"{_where(test)}\nSpearman {rho}, n = {test['n']}\ncorrected {verdict}",
             fontsize=8,
         )
         ax.set(xlabel=fill(test["label"], 32), ylabel=fill(test["scale"], 26))
     return figure
 
 
-def _heat_maps(correlations: pd.DataFrame) -> Figure:
+def _heat_maps(correlations: pd.DataFrame, labels: dict[str, str]) -> Figure:
     keys = [key for key in ("group", "condition") if key in correlations]
     shown = [part for _, part in correlations.groupby(keys, sort=False) if part["p"].notna().any()]
     n_rows = max(part["variable"].nunique() for part in shown)
@@ -70,13 +72,13 @@ def _heat_maps(correlations: pd.DataFrame) -> Figure:
             ink = "white" if abs(test.rho) > 0.6 else "black"
             ax.text(column, row, text, ha="center", va="center", fontsize=6.5, color=ink)
         image = ax.imshow(grid, cmap=palette, vmin=-1, vmax=1, aspect="auto")
-        ax.set_xticks(range(len(columns)), columns["parameter_label"], rotation=30, ha="right")
+        name_ticks(ax, list(columns["parameter_label"]))
         ax.set_yticks(range(len(rows)), rows["label"])
         ax.tick_params(length=0)
         ax.spines[:].set_visible(False)
         first = part.iloc[0]
         ax.set_title(
-            f"{_where(first)}\nmodel {first['model']}"
+            f"{_where(first)}\n{labels[first['model']]}"
             + ", not converged" * (not first["converged"])
         )
     figure.colorbar(
