@@ -10,7 +10,6 @@ import os
 import shlex
 import shutil
 import subprocess
-import sys
 import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -88,8 +87,9 @@ def _compile(arguments: Sequence[str | Path], target: Path) -> None:
 
 
 def _clang() -> str | None:
-    """The environment's own Clang. One from elsewhere might not suit its C++ library."""
-    return shutil.which("clang++", path=Path(sys.prefix, "bin"))
+    """The conda environment's own Clang. One from elsewhere might not suit its C++ library."""
+    prefix = os.environ.get("CONDA_PREFIX")
+    return shutil.which("clang++", path=Path(prefix, "bin")) if prefix else None
 
 
 @functools.cache
