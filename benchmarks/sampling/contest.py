@@ -25,6 +25,7 @@ MODELS = ("cu", "rp", "ewa")
 LARGE = ("1260x80", "dezfouli2019", "10x2000")
 # From its own start, NumPyro stays in a minor mode there, so it is given flexfit's pilot for free.
 TWO_MODES = ("dezfouli2019",)
+MOST_HBAYESDM_SEEDS = 3  # it takes longer than the others together
 COHORTS = ("126x80", "defaults", *LARGE, "ds000222", "extensions", "25x80")
 
 
@@ -52,7 +53,7 @@ def entries(cohorts: list[str], seeds: int, large_seeds: int) -> list[Entry]:
                 [cohort], MODELS, ["hBayesDM"], range(1, seeds + 1), [*peers, "hBayesDM"]
             )
         found += [Entry(*case) for case in cases]
-    return found
+    return [e for e in found if e.contestant != "hBayesDM" or e.seed <= MOST_HBAYESDM_SEEDS]
 
 
 def compete(entry: Entry, cores: Any) -> tuple[Outcome, float, float]:
