@@ -33,7 +33,7 @@ class Layout:
         self, table: pd.DataFrame, by: str = "stratum"
     ) -> tuple[Figure, list[tuple[Axes, pd.DataFrame]]]:
         cells = list(self.join(table, by).groupby(["axis", "panel"], sort=False))
-        figure, grid = panels(len(cells), columns=2 if len(cells) == 4 else 3, height=2.1)
+        figure, grid = panels(len(cells), height=2.1)
         for axes, ((_, panel), _) in zip(grid, cells, strict=True):
             axes.set_title(caption(str(panel)))
         return figure, [(axes, rows) for axes, (_, rows) in zip(grid, cells, strict=True)]

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from flexfit.figures.layout import Layout, caption, interval, name_ticks, offsets
-from flexfit.figures.style import GREY, PAGE_WIDTH, PALETTE, colours, legend, panels
+from flexfit.figures.style import GREY, PALETTE, colours, legend, panels
 from flexfit.models.cards import Model
 from flexfit.simulation.optimal import ALL_GROUPS
 
@@ -16,9 +16,7 @@ def estimates(model: Model, groups: pd.DataFrame, people: pd.DataFrame, layout: 
     groups, people = layout.join(groups), layout.join(people)
     places, (shift, width) = pd.Index(groups["panel"].unique()), offsets(layout.colours)
     rng = np.random.default_rng(0)
-    figure, grid = panels(
-        len(model.quantities), columns=2 if len(model.quantities) == 4 else 3, height=2.3
-    )
+    figure, grid = panels(len(model.quantities), height=2.3)
     for axes, (name, quantity) in zip(grid, model.quantities.items(), strict=True):
         for level, colour in layout.colours.items():
             own = people[(people["parameter"] == name) & (people["level"] == level)]
@@ -52,9 +50,8 @@ def forest(
     labels = pd.Index(rows.unique())
     sets = table[by] if by else pd.Series("", table.index)
     palette, (shift, _) = colours(sets), offsets(sets)
-    height = 1.1 + len(labels) * max(0.3, 0.11 * len(palette))
-    figure = Figure(figsize=(PAGE_WIDTH, height), layout="constrained")
-    grid = figure.subplots(1, len(names), sharey=True, squeeze=False)[0]
+    height = 0.7 + len(labels) * max(0.3, 0.11 * len(palette))
+    figure, grid = panels(len(names), height=height, share_y=True)
     for axes, name in zip(grid, names, strict=True):
         for label, colour in palette.items():
             own = table[(table["parameter"] == name) & (sets == label)]
