@@ -41,13 +41,13 @@ def test_calibration_catches_a_wrong_likelihood(tmp_path):
     study = Study(
         tmp_path,
         models=[{"name": name, "parameters": NO_BIAS} for name in ("cu", "rw")],
-        calibration={"replicates": 12, "generate_from": {"rw": "cu"}},
+        calibration={"replicates": 20, "generate_from": {"rw": "cu"}},
         sampling={"draws": 200, "max_rounds": 1, "max_refits": 0},
     )
     assert re.search("CAUTION: Calibration failed for .*rw", study.run("calibrate"))
     tests = study.tables()["calibration_tests"].set_index(["quantity", "model"])
     p = tests.loc["log-likelihood", "p"]
-    assert p["rw"] < 1e-10 < p["cu"] and (tests["replicates"] == 12).all()
+    assert p["rw"] < 1e-10 < p["cu"] and (tests["replicates"] == 20).all()
 
 
 def test_power_needs_no_data(tmp_path):

@@ -60,21 +60,26 @@ def test_the_integral_holds_in_nine_dimensions():
     h = h.of_participants(np.arange(2))
     found = integrate(h, population, fit.effects()[:2], leave_one_out.EFFORTS[-1][1], rng)
     assert (found.low_ess > 50).all()
-    for draw in (10, 300):
+    errors = []
+    for draw in range(10, 500, 60):
         one = Population(population.mu[draw], population.slope[draw], population.factor[draw])
         people = one.mu + rng.standard_normal((2, 60_000, 9)) @ one.factor.T
         brute = logsumexp(h.log_likelihood(people), axis=1, b=1 / 60_000)
-        assert found.log_likelihood[:, draw] == pytest.approx(brute, abs=0.2)
+        errors += list(found.log_likelihood[:, draw] - brute)
+    # An ESS of 50 is a standard error of 0.14, and one draw in twenty may have less.
+    assert np.median(np.abs(errors)) < 0.1 and abs(np.mean(errors)) < 0.1
 
 
 def test_importance_sampling_agrees_with_refitting(twelve, monkeypatch):
     _, fit = twelve
     quick = score_fit(fit, Sampling(), 1)
     assert quick["reliable"].all()
-    threshold = quick["pareto_k"].median()
-    monkeypatch.setattr(leave_one_out, "MAX_PARETO_K", threshold)
+    # One effort gives the same k each time, so exactly three people pass the threshold.
+    monkeypatch.setattr(leave_one_out, "EFFORTS", leave_one_out.EFFORTS[2:3])
+    pareto_k = score_fit(fit, Sampling(), 1)["pareto_k"]
+    monkeypatch.setattr(leave_one_out, "MAX_PARETO_K", pareto_k.nlargest(4).min())
     exact = score_fit(fit, Sampling(draws=500), 1)
-    assert exact["refitted"].sum() >= 2 and exact["reliable"].all()
+    assert exact["refitted"].sum() == 3 and exact["reliable"].all()
     assert exact["elpd"].to_numpy() == pytest.approx(quick["elpd"], abs=0.15)
     unmended = score_fit(fit, Sampling(max_refits=0), 1)
     assert (unmended["reliable"] == ~exact["refitted"]).all()
