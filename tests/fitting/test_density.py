@@ -176,7 +176,7 @@ def test_large_groups_go_on_the_grid_in_narrow_blocks():
     assert lanes.shape[1] <= MOST_LANES and sorted(lanes[lanes >= 0]) == list(range(5721))
 
 
-@pytest.mark.install
+@pytest.mark.slow
 def test_an_environment_without_clang_builds_the_same_programs(monkeypatch, tmp_path):
     with_clang = compiler._toolchain_folder()
     monkeypatch.setattr(compiler, "_clang", lambda: None)

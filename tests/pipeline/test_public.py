@@ -55,14 +55,14 @@ def means(behaviour):
 
 
 def test_ds000222(run):
-    tables = run("config/examples/ds000222.yaml")
+    tables = run("config/examples/ds000222.yaml", models=SIX[:-1])
     assert means(tables["behaviour"].query("group == 'young'")) == pytest.approx(
         [0.7791, 0.9262, 0.4367], abs=5e-5
     )
     assert means(tables["behaviour"].query("group == 'old'")) == pytest.approx(
         [0.7040, 0.8311, 0.5105], abs=5e-5
     )
-    assert len(tables["diagnostics"]) == 12
+    assert len(tables["diagnostics"]) == 10
     assert tables["diagnostics"][["converged", "score_reliable"]].all(axis=None)
     estimates = (
         tables["group_parameters"].query("group == 'young'").set_index(["model", "parameter"])
@@ -85,12 +85,18 @@ def test_ds000222(run):
     } <= set(tables)
 
 
+@pytest.mark.slow
+def test_six_models_on_ds000222(run):
+    checks = run("config/examples/ds000222.yaml")["diagnostics"][["converged", "score_reliable"]]
+    assert len(checks) == 12 and checks.all(axis=None)
+
+
+@pytest.mark.slow
 def test_six_models_on_reiter2017(run):
     # One participant lies where a large theta makes the HGF chaotic, so theta stops at the
     # paper's value, up to which the default range of omega is stable.
     calmer = {"name": "hgf_theta", "parameters": {"log_theta": {"range": [-7, -3.5]}}}
     tables = run("tests/public/reiter2017.yaml", models=[*SIX[:-1], calmer], model_selection=True)
-    assert means(tables["behaviour"]) == pytest.approx([0.7835, 0.9579, 0.4256], abs=5e-5)
     assert list(tables["model_weights"]["model"]) == SIX
     assert tables["diagnostics"][["converged", "score_reliable"]].all(axis=None)
 
@@ -98,6 +104,7 @@ def test_six_models_on_reiter2017(run):
 @pytest.mark.parametrize(
     ("name", "people"),
     [
+        ("reiter2017", 22),
         ("psychopy_sides", 7),
         ("jspsych", 12),
         ("hbayesdm_prl", 20),
@@ -116,6 +123,8 @@ def test_every_other_set_runs_to_a_report(run, name, people):
     assert tables["participant_parameters"]["participant"].nunique() == people
     assert tables["participant_parameters"]["mean"].notna().all()
     assert tables["participant_scores"]["elpd"].lt(0).all()
+    if name == "reiter2017":
+        assert means(tables["behaviour"]) == pytest.approx([0.7835, 0.9579, 0.4256], abs=5e-5)
 
 
 def test_stray_rows_stop_the_run(run):

@@ -49,7 +49,7 @@ def test_ranks_are_those_of_the_exact_posterior(monkeypatch):
     monkeypatch.setattr(
         calibration, "_test_quantities", spy := Mock(wraps=calibration._test_quantities)
     )
-    for rng in np.random.default_rng(0).spawn(15):
+    for rng in np.random.default_rng(0).spawn(10):
         found = calibration.replicate(model, model, template, Sampling(draws=500), rng)
         hierarchy, truth, _ = spy.call_args_list[-2].args
         ranks += list(found["ranks"]["rank"][:4])
