@@ -26,7 +26,9 @@ LARGE = ("1260x80", "dezfouli2019", "10x2000")
 # From its own start, NumPyro stays in a minor mode there, so it is given flexfit's pilot for free.
 TWO_MODES = ("dezfouli2019",)
 MOST_HBAYESDM_SEEDS = 3  # it takes longer than the others together
-COHORTS = ("126x80", "defaults", *LARGE, "ds000222", "extensions", "25x80")
+# The number of seeds for each cohort.
+COHORTS = {"126x80": 7, "defaults": 3, **dict.fromkeys(LARGE, 1), "ds000222": 3, "25x80": 3}
+COHORTS["extensions"] = 1
 
 
 class Entry(NamedTuple):
@@ -37,21 +39,20 @@ class Entry(NamedTuple):
     contestant: str
 
 
-def entries(cohorts: list[str], seeds: int, large_seeds: int) -> list[Entry]:
+def entries(cohorts: list[str], n_seeds: int | None) -> list[Entry]:
     found = []
     for cohort in cohorts:
         peers = ["flexfit", "NumPyro"]
+        seeds = range(1, 1 + (n_seeds or COHORTS.get(cohort, 3)))
         if cohort == "defaults":
-            cases = product(["126x80"], MODELS, ["flexfit"], range(1, seeds + 1), peers)
+            cases = product(["126x80"], MODELS, ["flexfit"], seeds, peers)
         elif cohort == "extensions":
             models = ["hgf", "covariate", "conditions", "own"]
-            cases = product(["25x80"], models, ["flexfit"], [1], ["flexfit", "plain"])
+            cases = product(["25x80"], models, ["flexfit"], seeds, ["flexfit", "plain"])
         elif cohort in LARGE:
-            cases = product([cohort], MODELS, ["hBayesDM"], range(1, large_seeds + 1), peers)
+            cases = product([cohort], MODELS, ["hBayesDM"], seeds, peers)
         else:
-            cases = product(
-                [cohort], MODELS, ["hBayesDM"], range(1, seeds + 1), [*peers, "hBayesDM"]
-            )
+            cases = product([cohort], MODELS, ["hBayesDM"], seeds, [*peers, "hBayesDM"])
         found += [Entry(*case) for case in cases]
     return [e for e in found if e.contestant != "hBayesDM" or e.seed <= MOST_HBAYESDM_SEEDS]
 
@@ -125,12 +126,11 @@ def hgf_gradients() -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cohorts", nargs="+", default=COHORTS)
-    parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--large-seeds", type=int, default=1)
+    parser.add_argument("--cohorts", nargs="+", default=list(COHORTS))
+    parser.add_argument("--seeds", type=int)
     parser.add_argument("--workers", type=int, default=2)
     arguments = parser.parse_args()
-    todo = entries(arguments.cohorts, arguments.seeds, arguments.large_seeds)
+    todo = entries(arguments.cohorts, arguments.seeds)
     for model in dict.fromkeys(entry.model for entry in todo):
         card = hierarchy_of("25x80", model, "flexfit", 1).model
         executable(card, "fit"), executable(card, "play")
