@@ -67,14 +67,9 @@ def one_step_ahead(
             labels[m] + ("" if ok else " (unconverged)")
             for m, ok in zip(fits["model"], fits["converged"], strict=True)
         ]
-        models = (
-            names[0]
-            if len(set(names)) == 1
-            else ", ".join(
-                f"{level}: {name}" for level, name in zip(fits["level"], names, strict=True)
-            )
-        )
-        axes.set_title("\n".join(filter(None, [axes.get_title(), caption(models)])))
+        each = [f"{level}: {name}" for level, name in zip(fits["level"], names, strict=True)]
+        lines = [caption(line, 28) for line in (each if len(set(names)) > 1 else names[:1])]
+        axes.set_title("\n".join(filter(None, [axes.get_title(), *lines])))
         label_curve(axes, rows["axis"].iloc[0], has_accuracy)
     legend(figure)
     return figure

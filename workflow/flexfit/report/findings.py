@@ -94,7 +94,7 @@ def _chance(tables: Tables) -> Iterator[str]:
         )
         yield (
             f"The best-scoring model predicts left-out participants better than chance{where}. "
-            f"Its one-step-ahead draws match {span} of real choices."
+            f"Its one-step-ahead draws match {span} of the observed choices."
         )
 
 
@@ -222,10 +222,12 @@ def _qualifications(study: Study, tables: Tables, headline: Model) -> Iterator[s
             & simulated["converged"]
         ]
         if len(missed := clear[~clear["reproduced"]]):
-            names = (f"{MEASURES[r.measure].lower()} ({r.contrast})" for r in missed.itertuples())
+            places = missed.filter(["contrast", "condition"]).agg(", ".join, axis=1)
+            names = missed["measure"].map(MEASURES).str.lower() + " (" + places + ")"
             yield (
                 f"Playing freely, {headline.label} does not reproduce the observed gap in "
-                f"{listed(names, 'or')}."
+                f"{listed(names, 'or')}. Each gap is judged by its own 95% interval, so even a "
+                "right model misses some."
             )
 
 

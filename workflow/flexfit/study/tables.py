@@ -106,6 +106,8 @@ def _statistics(config: Config, analysis: Analysis, tables: Tables) -> Tables:
         labels["mean_learning_rate"] = "Mean learning rate"
         estimates = estimates[~estimates["parameter"].isin(nuisance)]
         slopes = list(analysis.covariates)
+        in_order = settings.groups or list(analysis.sizes.index)
+        settings = settings.model_copy(update={"groups": in_order})
         found |= correlate(cohort, behaviour, estimates, best, labels, settings, slopes)
     return found
 
