@@ -18,6 +18,7 @@ from flexfit.config.models import Sampling
 from flexfit.fitting.chains import Chain, Settings, dispersed_starts
 from flexfit.fitting.convergence import Diagnostics
 from flexfit.fitting.hierarchy import Hierarchy
+from flexfit.fitting.modes import count_stranded
 from flexfit.fitting.pilot import Pilot, run_pilot
 from flexfit.fitting.posterior import Fit
 from flexfit.fitting.stan_data import stan_data
@@ -60,11 +61,14 @@ def fit_hierarchy(
             found = run.attempt(settings, rng, has_fallback=settings is not ladder[-1])
             if found and (not found[1].misses or run.rounds == sampling.max_rounds):
                 break
-    assert found
-    fit, diagnostics = found
+        assert found
+        fit, diagnostics = found
+        misses = diagnostics.misses
+        if not misses and (stranded := count_stranded(fit, rng)):
+            misses = [f"chains missed the main mode of {stranded} participant(s)"]
     fit.tree.attrs |= asdict(diagnostics) | {
-        "converged": int(not diagnostics.misses),
-        "misses": ", ".join(diagnostics.misses),
+        "converged": int(not misses),
+        "misses": ", ".join(misses),
         "rounds": run.rounds,
         "cpu_seconds": cpu_seconds() - started,
         "sampler_seconds": run.seconds,

@@ -31,8 +31,8 @@ def cautions(tables: Tables) -> list[str]:
                 f"{len(failed)} of {len(fits)} fits did not converge "
                 f"({'; '.join(failed[:MOST_NAMED])}). "
                 "Results built on them are marked, and no winner or effect is declared from them. "
-                "If they only lack draws, raise sampling.max_rounds. If they diverge, narrow or "
-                "fix a parameter that the data do not identify."
+                "If they only lack draws, raise sampling.max_rounds. If they diverge or miss a "
+                "mode, narrow or fix a parameter that the data do not identify."
             )
         if len(failed := names[fits["converged"] & ~fits["score_reliable"]]):
             found.append(
