@@ -290,10 +290,11 @@ def _power(study: Study, tables: Tables) -> Iterator[str]:
     claims = table[table["effect"] & (table["test"] == "report's claim")]
     for name, size in settings.effect.items():
         chances = (
-            f"{r.rate:.0%} with {r.n_other} and {r.n_reference} people and {r.trials} trials"
+            f"{r.rate:.0%} ({r.rate_low:.0%} to {r.rate_high:.0%}) "
+            f"with {r.n_other} and {r.n_reference} people and {r.trials} trials"
             for r in claims[claims["parameter"] == name].itertuples()
         )
         yield (
             f"A difference of {size:g} in {_named(model, name)} would be reported with a chance of "
-            f"{'; '.join(chances)}."
+            f"{'; '.join(chances)}. The ranges are 95% intervals for the Monte Carlo error."
         )
