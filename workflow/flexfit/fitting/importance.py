@@ -23,6 +23,10 @@ class Moments:
         centred = draws - mean[:, None]
         return cls(mean, (centred.swapaxes(1, 2) * weights[:, None, :]) @ centred)
 
+    @classmethod
+    def unweighted(cls, draws: NDArray) -> "Moments":
+        return cls.of(draws.astype(float), np.full(draws.shape[:2], 1 / draws.shape[1]))
+
     def expected_terms(self) -> NDArray:
         """The expectation of `quadratic_terms`."""
         terms = quadratic_terms(self.mean[:, None])[..., 0]

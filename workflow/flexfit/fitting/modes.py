@@ -27,7 +27,7 @@ def count_stranded(fit: Fit, rng: np.random.Generator) -> int:
     return sum(
         _unvisited(
             hierarchy.of_participants(person),
-            effects[person].astype(float),
+            effects[person],
             Moments(means[person], population.covariance),
             rng,
         )
@@ -38,7 +38,7 @@ def count_stranded(fit: Fit, rng: np.random.Generator) -> int:
 
 def _unvisited(alone: Hierarchy, draws: NDArray, prior: Moments, rng: np.random.Generator) -> float:
     """The share of one person's posterior that lies beyond their outermost draw."""
-    visited = Moments.of(draws, np.full(draws.shape[:2], 1 / draws.shape[1]))
+    visited = Moments.unweighted(draws)
     points = np.hstack([draw_student(around, POINTS, rng) for around in (visited, prior)])
     nearness = student_log_density(visited, points)
     log_proposal = np.logaddexp(nearness, student_log_density(prior, points))

@@ -66,7 +66,7 @@ def _integrate_some(
     points: int,
     rng: np.random.Generator,
 ) -> list[tuple[NDArray, float, float]]:
-    moments = Moments.of(effects.astype(float), np.full(effects.shape[:2], 1 / effects.shape[1]))
+    moments = Moments.unweighted(effects)
     means = population.means(hierarchy.covariates).swapaxes(0, 1)
     likelihood = _gaussian_likelihood(hierarchy, population, moments, rng)
     components = _components(population, points // 4)
