@@ -1,14 +1,13 @@
-# conda-forge supplies CmdStan and its compiler; pyproject.toml pins the Python packages.
+# What flexfit needs from conda-forge. ./run installs the exact versions in locks/.
 name: flexfit
 channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python=3.13
-  - cmdstan=2.39.0
-  - cxx-compiler=1.11.0
-  - clangxx>=19,<24  # compiles Stan in half the time and memory that GCC takes
-  - make=4.4
+  - python=3.14
+  - cmdstan=2.39
+  - cxx-compiler  # CmdStan holds it at 1.11
+  - clangxx>=23  # compiles Stan in half the time and memory that GCC takes
+  - make>=4.4
+  - font-ttf-noto-cjk  # for Chinese, Japanese and Korean labels in figures
   - pip
-  - pip:
-      - --editable .[dev]

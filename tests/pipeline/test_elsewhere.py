@@ -16,7 +16,7 @@ from flexfit.locations import bundled
 
 
 def test_run_says_what_to_install_when_there_is_no_conda(tmp_path):
-    for tool in ("bash", "dirname", "cksum", "cut", "cat", "head"):
+    for tool in ("bash", "dirname", "cksum", "cut", "cat", "head", "uname"):
         (tmp_path / tool).symlink_to(shutil.which(tool))
     done = subprocess.run(
         [bundled("run"), "true"],
