@@ -5,7 +5,7 @@ import made_up
 import pytest
 
 from flexfit.config.models import Sampling
-from flexfit.fitting.sampler import fit_hierarchy
+from flexfit.inference.sampler import fit_hierarchy
 
 
 @pytest.fixture(scope="session")

@@ -3,7 +3,7 @@
 import numpy as np
 
 import flexfit
-from flexfit.fitting.hierarchy import Hierarchy
+from flexfit.inference.hierarchy import Hierarchy
 from flexfit.models.cards import load_model
 from flexfit.models.series import Series
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 import flexfit
 from flexfit.config.section import read_yaml
-from flexfit.fitting.hierarchy import Hierarchy
+from flexfit.inference.hierarchy import Hierarchy
 from flexfit.models.cards import Model, load_model
 from flexfit.models.series import Series
 

@@ -11,8 +11,8 @@ from cmdstanpy import CmdStanModel
 
 from benchmarks.sampling.outcome import Outcome, summarise
 from benchmarks.sampling.stan_runs import gradient_seconds
-from flexfit.fitting.hierarchy import Hierarchy
-from flexfit.fitting.sampler import cpu_seconds
+from flexfit.inference.hierarchy import Hierarchy
+from flexfit.inference.sampler import cpu_seconds
 from flexfit.locations import cache
 
 RELEASE = "hbayesdm-1.1.1"

@@ -14,12 +14,12 @@ class Estimates:
     ess: NDArray
 
     @classmethod
-    def of(cls, draws: NDArray) -> "Estimates":
+    def of(cls, draws: NDArray) -> Estimates:
         """From (chain, draw, ...)."""
         flat = np.moveaxis(draws.reshape(*draws.shape[:2], -1), -1, 0).astype(float)
         return cls(flat.mean(axis=(1, 2)), array_stats.mcse(flat), array_stats.ess(flat))
 
-    def z(self, other: "Estimates") -> NDArray:
+    def z(self, other: Estimates) -> NDArray:
         return (self.mean - other.mean) / np.hypot(self.error, other.error)
 
 

@@ -10,11 +10,11 @@ from cmdstanpy import CmdStanModel
 
 from benchmarks.sampling.outcome import Outcome, summarise
 from flexfit.config.models import Sampling
-from flexfit.fitting.chains import Settings
-from flexfit.fitting.hierarchy import Hierarchy
-from flexfit.fitting.pilot import run_pilot
-from flexfit.fitting.sampler import LADDER, fit_hierarchy
-from flexfit.fitting.stan_data import stan_data
+from flexfit.inference.chains import Settings
+from flexfit.inference.hierarchy import Hierarchy
+from flexfit.inference.pilot import run_pilot
+from flexfit.inference.sampler import LADDER, fit_hierarchy
+from flexfit.inference.stan_data import stan_data
 from flexfit.models.compiler import executable
 from flexfit.models.play import stan_json
 

@@ -7,7 +7,7 @@ from scipy.special import ndtr
 from flexfit.contrasts.behaviour import task_differences
 from flexfit.contrasts.comparisons import comparisons
 from flexfit.contrasts.differences import Populations, contrast_table
-from flexfit.fitting.posterior import Fit
+from flexfit.inference.posterior import Fit
 from flexfit.summaries import simultaneous_intervals
 
 PAIR = comparisons(pd.DataFrame({"g": ["a", "b"]}, ["a", "b"]), {"g": ["a", "b"]}, pd.DataFrame())

@@ -15,4 +15,4 @@ def test_imports_between_sub_packages_run_one_way():
         used = {module.split(".")[1] for module in modules if module.startswith("flexfit.")}
         needs.setdefault(path.parent.name, set()).update(used - {path.parent.name})
     order = list(TopologicalSorter(needs).static_order())
-    assert order.index("cohort") < order.index("study") < order.index("pipeline")
+    assert order.index("data") < order.index("study") < order.index("pipeline")

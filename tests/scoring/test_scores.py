@@ -12,11 +12,11 @@ from scipy.special import logsumexp, ndtr
 
 from flexfit.config.models import Sampling
 from flexfit.config.simulation import Simulation
-from flexfit.fitting.hierarchy import Population
-from flexfit.fitting.sampler import fit_hierarchy
-from flexfit.scoring import leave_one_out
-from flexfit.scoring.integral import integrate
-from flexfit.scoring.leave_one_out import psis, score_fit
+from flexfit.inference import leave_one_out
+from flexfit.inference.hierarchy import Population
+from flexfit.inference.integral import integrate
+from flexfit.inference.leave_one_out import psis, score_fit
+from flexfit.inference.sampler import fit_hierarchy
 from flexfit.scoring.weights import chance_comparison, model_weights, pseudo_bma, stacking
 from flexfit.simulation.cohorts import simulate_cohort
 

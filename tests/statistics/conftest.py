@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from flexfit.cohort.cohort import Cohort
 from flexfit.config.data import Groups
+from flexfit.data.cohort import Cohort
 
 AGE = "age <b>'group'"
 

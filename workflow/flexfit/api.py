@@ -13,8 +13,8 @@ from flexfit.config.section import read_yaml
 from flexfit.config.simulation import Simulation
 from flexfit.config.study import Config
 from flexfit.errors import FlexfitError
-from flexfit.fitting.hierarchy import Hierarchy
-from flexfit.fitting.sampler import fit_hierarchy
+from flexfit.inference.hierarchy import Hierarchy
+from flexfit.inference.sampler import fit_hierarchy
 from flexfit.models.cards import load_model
 from flexfit.models.series import Series
 from flexfit.report.spreadsheets import read_result

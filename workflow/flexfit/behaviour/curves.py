@@ -22,7 +22,7 @@ class Curves:
     total: NDArray
     count: NDArray
 
-    def __add__(self, other: "Curves") -> "Curves":
+    def __add__(self, other: Curves) -> Curves:
         return Curves(self.total + other.total, self.count + other.count)
 
     def means(self, conditions: list[str]) -> tuple[pd.DataFrame, NDArray]:
@@ -48,7 +48,7 @@ class Grid:
     longest: int
 
     @classmethod
-    def of(cls, trials: pd.DataFrame) -> "Grid":
+    def of(cls, trials: pd.DataFrame) -> Grid:
         return cls(list(trials["condition"].unique()), int(trials["position"].max()) + 1)
 
     def choice_curves(self, choices: Choices, condition: pd.Series) -> Curves:

@@ -4,8 +4,8 @@ import pandas as pd
 
 from flexfit.card_sorting.records import Records
 from flexfit.card_sorting.scoring import INDICES
-from flexfit.cohort import cells
 from flexfit.config.card_sorting import CardSorting, Procedure
+from flexfit.data import cells
 from flexfit.errors import FlexfitError
 
 

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from flexfit.card_sorting.scoring import INDICES
-from flexfit.cohort import participants
 from flexfit.config.data import Groups
+from flexfit.data import participants
 from flexfit.statistics.factors import ordered
 from flexfit.tables import Tables
 

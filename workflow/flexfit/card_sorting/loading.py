@@ -6,9 +6,9 @@ import pandas as pd
 from flexfit.card_sorting.people import from_people
 from flexfit.card_sorting.published import from_summaries
 from flexfit.card_sorting.scoring import INDICES
-from flexfit.cohort.problems import Problems
 from flexfit.config.card_sorting import CardSorting
 from flexfit.config.data import Groups
+from flexfit.data.problems import Problems
 from flexfit.statistics import FEWEST_PEOPLE
 from flexfit.tables import Tables
 

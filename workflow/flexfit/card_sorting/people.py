@@ -10,10 +10,10 @@ from flexfit.card_sorting.group_tables import in_order, stored_names
 from flexfit.card_sorting.recorded_sessions import score_sessions, trial_columns
 from flexfit.card_sorting.records import Records, read_records
 from flexfit.card_sorting.scoring import INDICES
-from flexfit.cohort import cells, participants
-from flexfit.cohort.problems import Problems
 from flexfit.config.card_sorting import CardSorting
 from flexfit.config.data import Groups
+from flexfit.data import cells, participants
+from flexfit.data.problems import Problems
 from flexfit.errors import FlexfitError, suggest
 from flexfit.statistics import FEWEST_PEOPLE
 from flexfit.tables import Tables

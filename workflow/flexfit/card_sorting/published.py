@@ -5,10 +5,10 @@ import pandas as pd
 from flexfit.card_sorting.given_indices import check_totals, index_columns, largest, present_indices
 from flexfit.card_sorting.group_tables import in_order, stored_names
 from flexfit.card_sorting.records import Records, read_records
-from flexfit.cohort import cells
-from flexfit.cohort.problems import Problems
 from flexfit.config.card_sorting import CardSorting
 from flexfit.config.data import Groups
+from flexfit.data import cells
+from flexfit.data.problems import Problems
 from flexfit.errors import suggest
 from flexfit.tables import Tables
 

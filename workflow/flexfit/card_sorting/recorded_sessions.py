@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from flexfit.card_sorting.records import Records
 from flexfit.card_sorting.scoring import INDICES, score
-from flexfit.cohort import cells
-from flexfit.cohort.problems import Problems
-from flexfit.cohort.tables import read_table
 from flexfit.config.card_sorting import CardSorting
+from flexfit.data import cells
+from flexfit.data.problems import Problems
+from flexfit.data.tables import read_table
 from flexfit.errors import FlexfitError
 
 NO_PILE = 4  # an unanswered card, which matches on no dimension

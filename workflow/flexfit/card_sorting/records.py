@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from flexfit.cohort import cells
-from flexfit.cohort.files import find_files
-from flexfit.cohort.problems import Problems
-from flexfit.cohort.tables import read_table
+from flexfit.data import cells
+from flexfit.data.files import find_files
+from flexfit.data.problems import Problems
+from flexfit.data.tables import read_table
 from flexfit.errors import FlexfitError
 
 

@@ -5,8 +5,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from flexfit.contrasts.comparisons import Comparison
-from flexfit.fitting.posterior import Fit
-from flexfit.fitting.quantities import population_moments
+from flexfit.inference.posterior import Fit
+from flexfit.inference.quantities import population_moments
 from flexfit.summaries import simultaneous_intervals, summarise
 
 LEAST_OVERLAP = 0.25  # of each group's members within the other groups' range of a covariate

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from flexfit.cohort.files import find_files, input_files
 from flexfit.config.study import Config
+from flexfit.data.files import find_files, input_files
 from flexfit.errors import FlexfitError
 from flexfit.files import digest, file_digest
 from flexfit.locations import PACKAGE

@@ -64,7 +64,7 @@ def compile_program(work: Work, key: str, output: str) -> None:
 
 
 def fit_model(work: Work, key: str, threads: str, output: str) -> None:
-    from flexfit.fitting.sampler import fit_hierarchy
+    from flexfit.inference.sampler import fit_hierarchy
 
     config, tell = work.study.config, _teller(work, key)
     analysis, group, model = work.jobs["fits"][key]["cell"]
@@ -76,7 +76,7 @@ def fit_model(work: Work, key: str, threads: str, output: str) -> None:
 
 
 def score_model(work: Work, key: str, output: str) -> None:
-    from flexfit.scoring.leave_one_out import score_fit
+    from flexfit.inference.leave_one_out import score_fit
 
     config = work.study.config
     scores = score_fit(work.fit(key), config.sampling, config.seed, _teller(work, key))

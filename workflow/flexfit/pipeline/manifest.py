@@ -15,7 +15,7 @@ from flexfit.models.programs import Program, sources
 from flexfit.pipeline.inputs import code_digest, content_digest
 from flexfit.study.loading import Study
 
-FITTING = ("fitting", "models")
+FITTING = ("inference", "models")
 PREDICTING = (*FITTING, "prediction", "behaviour", "simulation", "summaries.py")
 VALIDATING = (
     *PREDICTING,

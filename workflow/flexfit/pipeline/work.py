@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from flexfit.files import fetch
 
 if TYPE_CHECKING:
-    from flexfit.fitting.posterior import Fit
+    from flexfit.inference.posterior import Fit
     from flexfit.study.loading import Study
 
 
@@ -17,11 +17,11 @@ class Work:
     folder: Path
 
     @cached_property
-    def _checked(self) -> tuple["Study", dict[str, Any]]:
+    def _checked(self) -> tuple[Study, dict[str, Any]]:
         return fetch(self.folder / "study.pickle")
 
     @property
-    def study(self) -> "Study":
+    def study(self) -> Study:
         return self._checked[0]
 
     @property
@@ -31,9 +31,9 @@ class Work:
     def fit_file(self, key: str) -> Path:
         return self.folder / "fits" / f"{key}.nc"
 
-    def fit(self, key: str, cell: list[str] | None = None, people: bool = True) -> "Fit":
+    def fit(self, key: str, cell: list[str] | None = None, people: bool = True) -> Fit:
         """Cells with the same data and mathematics share a fit, whatever their labels."""
-        from flexfit.fitting.posterior import Fit
+        from flexfit.inference.posterior import Fit
 
         analysis, group, model = cell or self.jobs["fits"][key]["cell"]
         hierarchy = self.study.analyses[analysis].hierarchy(group, model)

@@ -6,8 +6,8 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from flexfit.config.task import Task
-from flexfit.fitting.estimates import estimate_tables
-from flexfit.fitting.posterior import Fit
+from flexfit.inference.estimates import estimate_tables
+from flexfit.inference.posterior import Fit
 from flexfit.prediction.checks import check_predictions
 from flexfit.prediction.regressors import regressor_tables
 from flexfit.tables import Tables

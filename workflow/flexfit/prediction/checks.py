@@ -14,7 +14,7 @@ from flexfit.behaviour.choices import Choices
 from flexfit.behaviour.curves import Curves, Grid
 from flexfit.behaviour.measures import measure, unit_starts
 from flexfit.config.task import Task
-from flexfit.fitting.posterior import Fit
+from flexfit.inference.posterior import Fit
 from flexfit.models.play import predict
 from flexfit.prediction.parts import parts
 from flexfit.simulation.free_play import play_like

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from flexfit.fitting.hierarchy import series_values
-from flexfit.fitting.posterior import Fit
+from flexfit.inference.hierarchy import series_values
+from flexfit.inference.posterior import Fit
 from flexfit.models.series import Series
 
 DRAWS = 500

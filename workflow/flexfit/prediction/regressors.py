@@ -6,8 +6,8 @@ from numpy.typing import NDArray
 
 from flexfit.behaviour.choices import Choices
 from flexfit.behaviour.curves import Grid
-from flexfit.fitting.estimates import labelled
-from flexfit.fitting.posterior import Fit
+from flexfit.inference.estimates import labelled
+from flexfit.inference.posterior import Fit
 from flexfit.models.play import regressors
 from flexfit.prediction.parts import parts
 from flexfit.tables import Tables

@@ -8,7 +8,7 @@ from scipy.special import ndtr, ndtri, owens_t
 
 from flexfit.config.simulation import Score, SimulatedGroup, Simulation, Spread
 from flexfit.errors import FlexfitError
-from flexfit.fitting.hierarchy import natural
+from flexfit.inference.hierarchy import natural
 from flexfit.models.cards import Model, load_models
 from flexfit.simulation.free_play import as_trials, play_task
 from flexfit.tables import Tables

@@ -4,9 +4,9 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 
 from flexfit.behaviour import MEASURES
-from flexfit.cohort.cells import find_column
-from flexfit.cohort.cohort import Cohort
 from flexfit.config.statistics import Correlations, MixedModels, ReplicationTests, Sample
+from flexfit.data.cells import find_column
+from flexfit.data.cohort import Cohort
 from flexfit.errors import FlexfitError, suggest
 from flexfit.statistics.inputs import read_measures, read_order
 

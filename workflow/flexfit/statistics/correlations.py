@@ -10,9 +10,9 @@ import pandas as pd
 from scipy import stats
 
 from flexfit.behaviour import MEASURES
-from flexfit.cohort.cells import find_column
-from flexfit.cohort.cohort import Cohort
 from flexfit.config.statistics import Correlations
+from flexfit.data.cells import find_column
+from flexfit.data.cohort import Cohort
 from flexfit.statistics.factors import chosen_measures, condition_means, estimates_by_person
 from flexfit.tables import Tables
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import pandas as pd
 
 from flexfit.behaviour import MEASURES
-from flexfit.cohort.cells import natural_key
-from flexfit.cohort.cohort import Cohort
 from flexfit.config.data import Groups
+from flexfit.data.cells import natural_key
+from flexfit.data.cohort import Cohort
 
 
 class Comparison(NamedTuple):

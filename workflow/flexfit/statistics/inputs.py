@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from flexfit.cohort import cells
-from flexfit.cohort.cohort import Cohort
-from flexfit.cohort.participants import check_ids
-from flexfit.cohort.tables import read_table
 from flexfit.config.statistics import MeasureFile, MixedModels, OrderFile, ParticipantFile
+from flexfit.data import cells
+from flexfit.data.cohort import Cohort
+from flexfit.data.participants import check_ids
+from flexfit.data.tables import read_table
 from flexfit.errors import FlexfitError
 
 

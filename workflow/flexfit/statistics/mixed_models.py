@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 
 from flexfit.behaviour import MEASURES
-from flexfit.cohort.cells import listing
-from flexfit.cohort.cohort import Cohort
 from flexfit.config.data import Groups
 from flexfit.config.statistics import MixedModels
+from flexfit.data.cells import listing
+from flexfit.data.cohort import Cohort
 from flexfit.statistics import FEWEST_PEOPLE
 from flexfit.statistics.factorial import Factorial, fit_factorial
 from flexfit.statistics.factors import chosen_measures, group_factors, ordered

@@ -10,9 +10,9 @@ from itertools import combinations, product
 import pandas as pd
 from scipy import stats
 
-from flexfit.cohort.cohort import Cohort
 from flexfit.config.data import Groups
 from flexfit.config.statistics import ReplicationTests
+from flexfit.data.cohort import Cohort
 from flexfit.statistics import FEWEST_PEOPLE
 from flexfit.statistics.differences import welch
 from flexfit.statistics.factorial import fit_factorial

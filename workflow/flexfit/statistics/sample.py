@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from flexfit.behaviour import MEASURES
-from flexfit.cohort.cohort import Cohort
 from flexfit.config.data import Groups
 from flexfit.config.statistics import Sample
+from flexfit.data.cohort import Cohort
 from flexfit.statistics import FEWEST_PEOPLE
 from flexfit.statistics.differences import compare_counts, compare_means
 from flexfit.statistics.factors import (

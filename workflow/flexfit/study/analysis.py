@@ -6,11 +6,11 @@ from functools import cached_property
 import pandas as pd
 
 from flexfit.behaviour.measures import behaviour_tables
-from flexfit.cohort.cohort import Cohort
 from flexfit.config.data import Groups
 from flexfit.config.models import Covariate
+from flexfit.data.cohort import Cohort
 from flexfit.errors import FlexfitError
-from flexfit.fitting.hierarchy import Hierarchy
+from flexfit.inference.hierarchy import Hierarchy
 from flexfit.models.cards import Model
 from flexfit.models.series import Series
 from flexfit.statistics.factors import ordered

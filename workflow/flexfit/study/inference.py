@@ -7,8 +7,8 @@ import pandas as pd
 
 from flexfit.contrasts.comparisons import Comparison, comparisons
 from flexfit.contrasts.differences import Populations, contrast_table
-from flexfit.fitting.estimates import slope_table
-from flexfit.fitting.posterior import Fit
+from flexfit.inference.estimates import slope_table
+from flexfit.inference.posterior import Fit
 from flexfit.scoring.weights import by_model, model_weights, rank_models
 from flexfit.study.analysis import Analysis, covariate_gaps
 from flexfit.tables import Tables

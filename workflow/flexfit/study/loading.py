@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, field
 
-from flexfit.cohort.load import load_cohort
-from flexfit.cohort.problems import Problems
-from flexfit.cohort.subsets import select
 from flexfit.config.study import MAIN, Config, Variation
+from flexfit.data.load import load_cohort
+from flexfit.data.problems import Problems
+from flexfit.data.subsets import select
 from flexfit.errors import FlexfitError, suggest
 from flexfit.models.cards import Model, load_models, vary
 from flexfit.models.own_rules import check_rule

@@ -10,8 +10,8 @@ from scipy import stats
 from scipy.special import eval_sh_legendre
 
 from flexfit.config.models import Sampling
-from flexfit.fitting.hierarchy import Hierarchy, Population
-from flexfit.fitting.sampler import fit_hierarchy
+from flexfit.inference.hierarchy import Hierarchy, Population
+from flexfit.inference.sampler import fit_hierarchy
 from flexfit.models.cards import Model
 from flexfit.tables import Tables
 from flexfit.validation.replicates import (

@@ -11,7 +11,7 @@ from flexfit.config.task import Task
 from flexfit.config.validation import Power
 from flexfit.contrasts.comparisons import Comparison
 from flexfit.contrasts.differences import Populations, contrast_table
-from flexfit.fitting.sampler import fit_hierarchy
+from flexfit.inference.sampler import fit_hierarchy
 from flexfit.models.cards import Model
 from flexfit.simulation.cohorts import population_of
 from flexfit.statistics.differences import welch

@@ -8,8 +8,8 @@ from flexfit.behaviour.choices import Choices
 from flexfit.behaviour.measures import measure, unit_starts
 from flexfit.contrasts.comparisons import Comparison
 from flexfit.contrasts.differences import Populations
-from flexfit.fitting.hierarchy import series_values
-from flexfit.fitting.posterior import Fit
+from flexfit.inference.hierarchy import series_values
+from flexfit.inference.posterior import Fit
 from flexfit.models.cards import Model
 from flexfit.simulation.free_play import play_like
 from flexfit.simulation.tasks import feedback_rates

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from flexfit.config.models import Sampling
-from flexfit.fitting.estimates import estimate_tables
-from flexfit.fitting.hierarchy import Population, natural
-from flexfit.fitting.posterior import Fit
-from flexfit.fitting.quantities import population_moments, quantities
-from flexfit.fitting.sampler import fit_hierarchy
+from flexfit.inference.estimates import estimate_tables
+from flexfit.inference.hierarchy import Population, natural
+from flexfit.inference.leave_one_out import score_fit
+from flexfit.inference.posterior import Fit
+from flexfit.inference.quantities import population_moments, quantities
+from flexfit.inference.sampler import fit_hierarchy
 from flexfit.models.cards import Model
-from flexfit.scoring.leave_one_out import score_fit
 from flexfit.tables import Tables
 from flexfit.validation.replicates import (
     Template,

@@ -11,9 +11,9 @@ from statsmodels.stats.proportion import proportion_confint
 
 from flexfit.config.task import Task
 from flexfit.files import fetch, keep
-from flexfit.fitting.hierarchy import Hierarchy, Population, series_values
-from flexfit.fitting.posterior import Fit
-from flexfit.fitting.sampler import cpu_seconds
+from flexfit.inference.hierarchy import Hierarchy, Population, series_values
+from flexfit.inference.posterior import Fit
+from flexfit.inference.sampler import cpu_seconds
 from flexfit.models.cards import Model
 from flexfit.models.series import Series
 from flexfit.simulation.free_play import as_trials, play_like
@@ -29,13 +29,13 @@ class Template:
     task: Task | None
 
     @classmethod
-    def planned(cls, task: Task, people: int) -> "Template":
+    def planned(cls, task: Task, people: int) -> Template:
         runs = pd.DataFrame({"participant": [f"{i:05}" for i in range(people)]})
         blank = {"choice": np.nan, "outcome": np.nan, "correct_option": np.nan}
         runs = runs.assign(group="", condition="", run="", series=runs.index, position=0, **blank)
         return cls(runs, task)
 
-    def resized(self, people: int) -> "Template":
+    def resized(self, people: int) -> Template:
         """The same design for another number of people, taking the real ones in turn."""
         own = [rows for _, rows in self.trials.groupby("participant")]
         trials = pd.concat(

@@ -1,0 +1,111 @@
+"""The validated cohort, which is all that later stages know of the user's files."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import pandas as pd
+
+from flexfit.data.cells import find_column, listing, to_numbers
+from flexfit.data.participants import OWN_GROUP, ParticipantTable
+from flexfit.errors import FlexfitError, suggest
+
+
+@dataclass(frozen=True)
+class Cohort:
+    """Tidy trials, and the people who did them."""
+
+    trials: pd.DataFrame
+    """A row per trial, sorted by participant, condition, run and trial. `choice` and
+    `correct_option` are 1 for A and 0 for B, `outcome` is ±1, and NaN is missed or unknown."""
+    participants: pd.DataFrame
+    """Indexed by ID: `group`, then the user's columns as text, NaN where missing."""
+    conditions: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """Indexed by label, in order, with a column per condition column."""
+    exclusions: pd.DataFrame = field(
+        default_factory=lambda: pd.DataFrame(columns=["participant", "reason"], dtype=str)
+    )
+    notes: list[str] = field(default_factory=list)
+    """What the user should know. Holds no participant's covariates."""
+    file_notes: list[str] = field(default_factory=list)
+    """Notes that stay out of the report, since a path can put an ID beside its diagnosis."""
+    by: list[str] = field(default_factory=list)
+    """The columns that define the groups."""
+    codings: list[str] = field(default_factory=list)
+    """How each column was read, in words."""
+    tables: list[ParticipantTable] = field(default_factory=list)
+    """What `participants` was made from, kept to regroup and to place an error."""
+    missing_values: list[str] = field(default_factory=list)
+
+    @property
+    def groups(self) -> pd.DataFrame:
+        """Indexed by label, sorted, with a column per `by` column."""
+        levels = pd.DataFrame(
+            {name: self.labels(name) for name in self.by}, self.participants.index
+        )
+        levels = levels.set_axis(pd.Index(self.participants["group"]).rename(None))
+        return levels[~levels.index.duplicated()].sort_index()
+
+    def labels(self, column: str) -> pd.Series:
+        """A column of `participants`, whatever its case. The user's own `group` comes first."""
+        own = self.participants
+        if OWN_GROUP in own:
+            own = own.drop(columns="group").rename(columns={OWN_GROUP: "group"})
+        name = find_column(own.columns, column)
+        if name is None:
+            raise FlexfitError(
+                f"No column {column!r} has one value for each participant. "
+                + suggest(column, own.columns)
+            )
+        return own[name].rename(column)
+
+    def numbers(self, column: str) -> pd.Series:
+        """A column of `participants` as floats, NaN where missing."""
+        sources = [table for table in self.tables if find_column(table.values.columns, column)]
+        labels = self.labels(column)
+        advice = "Correct it, code a category as 0 and 1, or list it in data.missing_values."
+        if not sources:
+            return to_numbers(labels, "participant {}".format, advice)
+        return to_numbers(labels, sources[0].locate, advice, sources[0].values)
+
+    def without(self, reasons: Mapping[str, str]) -> Self:
+        """The cohort less these participants, who join the exclusions with their reasons."""
+        if not reasons:
+            return self
+        trials = self.trials[~self.trials["participant"].isin(reasons)].reset_index(drop=True)
+        logged = pd.DataFrame(list(reasons.items()), columns=["participant", "reason"], dtype=str)
+        exclusions = pd.concat([self.exclusions, logged])
+        return replace(
+            self,
+            trials=trials.assign(series=pd.factorize(trials["series"])[0]),
+            participants=self.participants.drop(list(reasons), errors="ignore"),
+            conditions=self.conditions[self.conditions.index.isin(trials["condition"].unique())],
+            exclusions=exclusions.sort_values("participant", kind="stable", ignore_index=True),
+        )
+
+    def summary(self) -> str:
+        """What was understood, for the user to check."""
+        trials = self.trials
+        sizes = self.participants["group"].value_counts().sort_index()
+        lengths = trials.groupby("series").size()
+        span = " to ".join(f"{n:,}" for n in sorted({lengths.min(), lengths.max()}))
+        missed = trials["choice"].isna()
+        answered = trials[~missed]
+        scored = answered.dropna(subset="correct_option")
+        lines = [
+            f"Participants: {len(self.participants):,} ({listing(self.participants.index, 4)})",
+            f"Groups: {listing((f'{group} ({n:,})' for group, n in sizes.items()), 24)}",
+            f"Conditions: {listing(self.conditions.index, 24) or 'none'}",
+            f"Trials: {len(trials):,}, in {len(lengths):,} series of {span}",
+            f"Missed: {missed.sum():,} ({missed.mean():.1%})",
+            f"Chose A: {answered['choice'].mean():.1%}",
+            f"Won: {(answered['outcome'] > 0).mean():.1%}",
+            f"Correct: {(scored['choice'] == scored['correct_option']).mean():.1%}"
+            if len(scored)
+            else "Correct: unknown, so accuracy is left out",
+            *self.codings,
+            f"Excluded: {len(self.exclusions):,}",
+        ]
+        for reason, people in list(self.exclusions.groupby("reason")["participant"])[:20]:
+            lines.append(f"  {reason}: {listing(people)}")
+        return "\n".join([*lines, *(f"Note: {note}" for note in self.file_notes + self.notes)])

@@ -1,0 +1,180 @@
+"""Loads a cohort: every step from the user's files to validated trials, in order."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from flexfit.config.data import Data, Groups
+from flexfit.config.task import Task
+from flexfit.data import cells, participants
+from flexfit.data.cells import listing
+from flexfit.data.cohort import Cohort
+from flexfit.data.exclusions import apply_rules, check_someone_is_left
+from flexfit.data.participants import ParticipantTable
+from flexfit.data.problems import Problems
+from flexfit.data.responses import Codebook, read_responses
+from flexfit.data.rows import TrialRows, read_rows, role_columns
+from flexfit.data.series import arrange, name_series
+from flexfit.data.suspicions import suspicions
+
+
+def load_cohort(data: Data, groups: Groups | None = None, task: Task | None = None) -> Cohort:
+    """The cohort that the config describes, or a FlexfitError with all the problems found."""
+    problems = Problems()
+    with problems.gathering():
+        cohort = _load(data, groups or Groups(), task, problems)
+    problems.raise_any()
+    return cohort
+
+
+def _load(data: Data, groups: Groups, task: Task | None, problems: Problems) -> Cohort:
+    listed = None
+    if data.participants:
+        with problems.gathering():
+            listed = participants.read_participants(
+                data.participants.expanduser(),
+                data.participants_id or data.columns.participant,
+                data.participants_sheet,
+                skip=data.exclude,
+            )
+    table_failed = bool(problems)
+    if table_failed and not data.participants_id and " has no column " in problems[-1]:
+        problems[-1] += " Name its ID column in data.participants_id."
+    rows = read_rows(data, problems)
+    all_read = not problems
+    trials, conditions = arrange(rows, data, problems)
+    book = Codebook(rows, data)
+    trials = trials.join(read_responses(trials, book, data, task, problems))
+    trials = trials.join(_timings(rows, data, problems))
+    paths = np.array([str(path) for path in rows.paths], dtype=object)
+    trials["file"] = pd.array(paths[rows.file[trials.index]], dtype=str)
+
+    ids = set(trials["participant"].unique())
+    tables = [*([listed] if listed else []), _trial_covariates(rows, data, groups, problems)]
+    _check_ids(rows, listed, data, problems)
+    people = participants.join_participants(ids, tables, None, data.missing_values)
+    if not table_failed:
+        # A level may seem absent only because its files could not be read.
+        grouping = groups if all_read else Groups(by=groups.by)
+        with problems.gathering():
+            people = participants.join_participants(ids, tables, grouping, data.missing_values)
+    trials.insert(1, "group", trials["participant"].map(people["group"]))
+
+    order = f"column {data.columns.trial!r}" if rows.has(data.columns.trial) else "as the rows come"
+    cohort = Cohort(
+        trials.reset_index(drop=True),
+        people,
+        conditions,
+        by=groups.by,
+        codings=[*book.describe(), f"Order of trials: {order}"],
+        tables=tables,
+        missing_values=data.missing_values,
+    )
+    absent = {person: "no trials" for person in rows.seen - ids}
+    if listed:
+        unseen = set(listed.values.index) - rows.seen
+        absent |= dict.fromkeys(unseen, "in the participants table, but has no trials")
+    absent |= {
+        person: reason or "listed in data.exclude" for person, reason in data.exclude.items()
+    }
+    cohort = cohort.without(absent)
+    if not table_failed:
+        cohort = apply_rules(cohort, data.exclude_if, problems)
+    if not problems:
+        problems += check_someone_is_left(cohort, groups)
+    problems += suspicions(cohort.trials, data)
+    return replace(cohort, notes=[*rows.notes, *_notes(cohort)], file_notes=rows.file_notes)
+
+
+def _timings(rows: TrialRows, data: Data, problems: Problems) -> pd.DataFrame:
+    timings = pd.DataFrame(np.nan, index=rows.table.index, columns=["onset", "duration", "rt"])
+    for role in timings.columns:
+        if not rows.has(column := getattr(data.columns, role)):
+            continue
+        text = rows[column]
+        for marker, codes in data.missed_when.items():
+            # A word that marks a miss, such as "timeout", may stand in place of any time.
+            words = [code for code in codes if isinstance(cells.code_key(code), str)]
+            own = cells.find_column([marker], column)
+            text = text.mask(cells.matches(text, codes if own else words), "")
+        with problems.gathering():
+            advice = f"Correct it, or set data.columns.{role} to null."
+            timings[role] = cells.to_numbers(text, rows.locate, advice, rows.table)
+    return timings
+
+
+def _trial_covariates(
+    rows: TrialRows, data: Data, groups: Groups, problems: Problems
+) -> ParticipantTable:
+    """The trial files' columns that describe participants rather than trials."""
+    columns = data.columns
+    roles = [*role_columns(data).values(), *columns.run, *columns.condition, "participant"]
+    roles += columns.participant if len(columns.participant) == 1 else []
+    taken = set(map(cells.name_key, roles)) - set(map(cells.name_key, groups.by))
+    spare = [name for name in rows.table.columns if cells.name_key(name) not in taken]
+    table = participants.constant_columns(rows.table[spare], rows.participant, rows.locate)
+    for column in groups.by:
+        if rows.has(column) and not cells.find_column(table.values.columns, column):
+            given = rows[column][rows[column] != ""]
+            first = given.groupby(rows.participant).transform("first")
+            fault = (
+                "the participant's earlier rows give another group. Correct it, or if it varies "
+                "within participants, move it from groups.by to data.columns.condition."
+            )
+            problems += cells.complain(given[given != first], rows.locate, fault)
+            table.values[column] = first.groupby(rows.participant).first()
+    return table
+
+
+def _check_ids(
+    rows: TrialRows, listed: ParticipantTable | None, data: Data, problems: Problems
+) -> None:
+    known = set(listed.values.index) if listed else set()
+    kept = rows.seen - set(data.exclude)
+    with problems.gathering():
+        participants.check_ids(rows.seen, data.exclude, "data.exclude")
+    with problems.gathering():
+        participants.check_ids(kept, known, str(data.participants))
+    if listed and kept.isdisjoint(known):
+        problems.append(
+            f"No ID of {data.participants} ({listing(sorted(known), 3)}) is an ID of the trials "
+            f"({listing(sorted(kept), 3)}). Check data.participants_id and the file pattern."
+        )
+    if unknown := sorted(set(data.exclude) - rows.seen):
+        rows.notes.append(f"data.exclude lists IDs that have no trials: {listing(unknown)}.")
+    if listed and (unlisted := sorted(kept - known)):
+        rows.notes.append(f"The participants table has no row for {listing(unlisted)}.")
+    if alike := participants.lookalike_ids(kept):
+        pairs = listing(" and ".join(map(repr, spellings)) for spellings in alike)
+        rows.notes.append(f"These similar IDs count as different people: {pairs}.")
+
+
+def _notes(cohort: Cohort) -> list[str]:
+    trials, notes = cohort.trials, []
+    silent = trials.groupby("series")["choice"].transform("count") == 0
+    if len(starts := trials[silent & (trials["position"] == 0)]):
+        names = listing(f"({name_series(trial)})" for _, trial in starts.iterrows())
+        notes.append(f"Every trial was missed in these series, which inform no fit: {names}.")
+    people = trials.groupby("participant")
+    if len(constant := people["choice"].nunique().loc[lambda options: options == 1]):
+        notes.append(f"Chose one option throughout, and kept: {listing(constant.index)}.")
+    known = people["correct_option"].count() > 0
+    if known.any() and not known.all():
+        notes.append(f"The correct option is unknown for {listing(known.index[~known])}.")
+    changes = trials.groupby("series")["correct_option"].diff().abs()
+    if changes.count() >= 50 and changes.mean() > 0.25:
+        notes.append(
+            f"The correct option changes on {changes.mean():.0%} of trials. Check that its column "
+            "gives the better option, not each trial's feedback or side."
+        )
+    if len(partial := people["condition"].nunique().loc[lambda n: n < len(cohort.conditions)]):
+        notes.append(f"Lack a condition, and kept: {listing(partial.index)}.")
+    if len(restarts := trials["participant"][trials.groupby("series")["onset"].diff() < 0]):
+        notes.append(
+            f"Onsets go back in time within a run for {listing(restarts.unique())}. If the task "
+            "started afresh there, set data.columns.run."
+        )
+    if any("NA" in group.split("/") for group in cohort.participants["group"].unique()):
+        notes.append("NA counts as a group. If it means missing, list it in data.missing_values.")
+    return notes

@@ -1,0 +1,231 @@
+"""Mistakes that pass as valid data, yet would spoil a fit.
+
+Each check wants both overwhelming evidence and a large effect, so that honest cohorts pass
+whether they are small, huge or careless.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+
+import numpy as np
+import pandas as pd
+
+from flexfit.config.data import Data
+from flexfit.data.cells import listing
+
+OVERWHELMING = 5.0
+"""Standard errors; chance goes this far about once in three million."""
+
+
+def suspicions(trials: pd.DataFrame, data: Data) -> list[str]:
+    """A problem for each sign of a mistake, but for the checks that `data.accept` overrules."""
+    checks: dict[str, Callable[[pd.DataFrame, Data], Iterator[str]]] = {
+        "choice_is_accuracy": _choice_is_accuracy,
+        "choice_is_side": _choice_is_side,
+        "swapped_outcomes": _swapped_outcomes,
+        "outcome_is_accuracy": _outcome_is_accuracy,
+        "duplicate_participants": _duplicate_participants,
+        "unmarked_misses": _unmarked_misses,
+    }
+    answered = _with_history(trials)
+    if answered.empty:
+        return []
+    found = {name: list(check(answered, data)) for name, check in checks.items()}
+    if found["choice_is_accuracy"]:
+        # That mistake trips the next two checks as well, whose advice would mislead.
+        found["choice_is_side"] = found["swapped_outcomes"] = []
+    return [
+        f"{problem} If the data are right, add {name} to data.accept."
+        for name, problems in found.items()
+        if name not in data.accept
+        for problem in problems
+    ]
+
+
+def _with_history(trials: pd.DataFrame) -> pd.DataFrame:
+    won = (trials["outcome"] + 1) / 2
+    follows = trials["position"] > 0
+    person, people = pd.factorize(trials["participant"])
+    history = trials.assign(
+        participant=pd.Categorical.from_codes(person, people),
+        won=won,
+        had_won=won.shift().where(follows),
+        stayed=1 - trials["choice"].diff().abs().where(follows),
+        right=1 - (trials["choice"] - trials["correct_option"]).abs(),
+        quarter=4 * trials["position"] // trials.groupby("series")["position"].transform("size"),
+    )
+    return history.dropna(subset="choice")
+
+
+def _effect(trials: pd.DataFrame, cause: str, result: str, by: str | None = None) -> pd.DataFrame:
+    """P(result | cause) − P(result | no cause) and its standard error, for each value of `by`."""
+    known = trials[cause].notna() & trials[result].notna()
+    x, y = trials[cause][known], trials[result][known]
+    counts = pd.DataFrame({"n1": x, "k1": x * y, "n0": 1 - x, "k0": (1 - x) * y})
+    counts = counts.groupby(trials[by][known] if by else np.zeros(len(x))).sum()
+    # Agresti and Caffo's added counts keep the error honest for few or uniform trials.
+    n1, n0 = counts["n1"] + 2, counts["n0"] + 2
+    p1, p0 = (counts["k1"] + 1) / n1, (counts["k0"] + 1) / n0
+    error = np.sqrt(p1 * (1 - p1) / n1 + p0 * (1 - p0) / n0)
+    effects = pd.DataFrame({"effect": p1 - p0, "error": error, "z": (p1 - p0) / error})
+    return effects[(counts["n1"] >= 5) & (counts["n0"] >= 5)]
+
+
+def _swapped_outcomes(trials: pd.DataFrame, data: Data) -> Iterator[str]:
+    column = f"Column {data.columns.outcome!r}"
+    overall = _effect(trials, "right", "won")
+    each = _effect(trials, "right", "won", "participant")
+    everyone = (overall["z"] < -OVERWHELMING).any()
+    people = each.index[each["z"] < -OVERWHELMING]
+    if everyone or len(people):
+        yield (
+            f"{column}: the correct option loses more often than the other one"
+            f"{'' if everyone else f' for {listing(people)}'}. Win and loss (data.outcomes) or "
+            "the codes of the correct option seem to be swapped."
+        )
+        return
+    each = _effect(trials, "had_won", "stayed", "participant")
+    group = trials.groupby("participant")["group"].first()
+    for label, members in each.groupby(group.reindex(each.index)):
+        evidence = members["z"].sum() / np.sqrt(len(members))
+        most = (members["effect"] < -0.1).mean() >= 0.75 and members["effect"].median() < -0.2
+        if len(members) >= 3 and most and evidence < -OVERWHELMING:
+            yield (
+                f"{column}: people in group {label!r} repeat a choice far more often after a loss "
+                "than after a win. Win and loss seem to be swapped in data.outcomes."
+            )
+
+
+def _outcome_is_accuracy(trials: pd.DataFrame, data: Data) -> Iterator[str]:
+    """The values alone cannot tell this from a task that never misleads, so the name counts too."""
+    scored = trials.dropna(subset="right")
+    named_so = re.search(r"corr|acc", data.columns.outcome, re.IGNORECASE)
+    reverses_rarely = scored.groupby("series")["correct_option"].diff().abs().mean() < 0.25
+    if named_so and reverses_rarely and (scored["right"] == scored["won"]).all():
+        yield (
+            f"Column {data.columns.outcome!r} is a win exactly when the choice is correct. If "
+            "feedback was sometimes misleading, data.columns.outcome must be the feedback shown."
+        )
+
+
+def _choice_is_accuracy(trials: pd.DataFrame, data: Data) -> Iterator[str]:
+    """One "option" wins whichever is correct or, where that is unknown, from start to end."""
+    correct_options = trials["correct_option"].nunique()
+    if correct_options == 1 and not data.columns.correct:
+        return
+    by, parts = ("correct_option", 2) if correct_options == 2 else ("quarter", 4)
+    each = _effect(trials, "choice", "won", by)
+    overall = _effect(trials, "choice", "won")
+    steady = len(each) == parts and ((each["effect"] > 0.3).all() or (each["effect"] < -0.3).all())
+    if steady and (each["z"].abs() > 2).all() and (overall["z"].abs() > OVERWHELMING).any():
+        yield (
+            f"Column {data.columns.choice!r}: the same option wins more often throughout, as if "
+            "nothing reversed. If it says whether the choice was right, give it as "
+            "data.columns.correct, and give the chosen or the correct option too."
+        )
+
+
+def _choice_is_side(trials: pd.DataFrame, data: Data) -> Iterator[str]:
+    """Feedback has nothing to do with the "option" chosen."""
+    advice = (
+        "If it holds a side or key, set data.columns.side_of_a or .side_of_correct; "
+        "otherwise check the columns of the outcome and the correct option."
+    )
+    pays = _effect(trials, "right", "won")
+    at_most = pays["effect"].abs() + 3 * pays["error"]
+    if ((at_most < 0.08) | ((at_most < 0.2) & (pays["z"].abs() < 3))).any():
+        yield (
+            f"Column {data.columns.choice!r}: choosing the correct option wins no more often "
+            f"than choosing the other. {advice}"
+        )
+        return
+    # Even for a coin-flipper, the option that paid last time tends to pay again.
+    a_paid = 1 - (trials["choice"] - trials["won"]).abs()
+    pairs = pd.DataFrame({"before": a_paid.groupby(trials["series"]).shift(), "now": a_paid})
+    lasts = _effect(pairs, "before", "now")
+    skilled = trials["won"].mean() > 0.55 + OVERWHELMING * 0.5 / np.sqrt(len(trials))
+    aimless = trials["stayed"].mean() < 0.57
+    if skilled and aimless and (lasts["effect"] + 2 * lasts["error"] < 0.12).any():
+        yield (
+            f"Column {data.columns.choice!r}: people win {trials['won'].mean():.0%} of trials, "
+            f"yet their choices look like coin flips and neither option pays for long. {advice}"
+        )
+
+
+def _unmarked_misses(trials: pd.DataFrame, data: Data) -> Iterator[str]:
+    """Many programs score a timeout as a wrong response, and only its time gives it away."""
+    timed = trials["rt"] > 0
+    untimed = trials[~timed & (timed.groupby(trials["series"]).transform("mean") > 0.5)]
+    alike = not untimed["won"].any() or (len(untimed) >= 20 and untimed["choice"].nunique() == 1)
+    if len(untimed) >= 5 and alike:
+        codes = ", ".join(f"{time:g}" for time in untimed["rt"].dropna().unique()[:3]) or '""'
+        yield (
+            f"Column {data.columns.rt!r}: {len(untimed):,} trials have no time, and all have the "
+            f"same result ({listing(untimed['participant'].unique())}). If they are timeouts, "
+            f"write data.missed_when: {{{data.columns.rt}: [{codes}]}}, with the cells' own text."
+        )
+
+
+def _duplicate_participants(trials: pd.DataFrame, data: Data) -> Iterator[str]:
+    codes = (2 * trials["choice"] + trials["won"]).to_numpy(dtype=np.int8)
+    times = trials["rt"].fillna(0).to_numpy()
+    starts = np.flatnonzero(np.diff(trials["series"], prepend=-1))
+    owners = (trials["participant"].iloc[starts].astype(str)).tolist()
+    files = dict(zip(owners, trials["file"].iloc[starts], strict=True))
+    # Chance may pair any two series, and should do so in under one cohort in a thousand.
+    enough_bits = 2 * np.log2(len(starts)) + 10
+    first_seen: dict[bytes, int] = {}
+    surprise: dict[bytes, float] = {}
+    shared: dict[tuple[str, str], float] = {}
+    parts = list(zip(np.split(codes, starts[1:]), np.split(times, starts[1:]), strict=True))
+    for number, (part, rts) in enumerate(parts):
+        half = len(part) // 2
+        # The same times to begin with expose even a copy that was cut short.
+        if len(np.unique(rts[:20])) > 10:
+            twin = first_seen.setdefault(part[:20].tobytes() + rts[:20].tobytes(), number)
+            if twin != number:
+                shared[owners[twin], owners[number]] = np.inf
+        doubled = half > 0 and np.array_equal(part[:half], part[half:])
+        key = part[: half if doubled else None].tobytes()
+        original = first_seen.setdefault(key, number)
+        if original == number and not doubled:
+            continue
+        if key not in surprise:
+            surprise[key] = _bits(np.frombuffer(key, dtype=np.int8))
+        bits = surprise[key]
+        twin_rts = parts[original][1] if original != number else np.roll(rts, half)
+        if len(np.unique(rts)) > 10 and len(np.unique(twin_rts)) > 10:
+            bits = np.inf if np.array_equal(rts, twin_rts) else bits
+        pair = (owners[original], owners[number])
+        shared[pair] = shared.get(pair, 0) + bits
+    for (first, second), bits in shared.items():
+        if bits > enough_bits and first == second:
+            yield f"Participant {first!r} ({files[first]}) has the same trials twice. Keep one set."
+        elif bits > enough_bits:
+            yield (
+                f"Participants {first!r} ({files[first]}) and {second!r} ({files[second]}) have "
+                "the same choices and outcomes, beyond chance. List the copy in data.exclude."
+            )
+
+
+def _bits(codes: np.ndarray) -> float:
+    """How much of a series of choices a habit cannot explain.
+
+    Two people who always stay, alternate or shift after two losses will match on a fixed
+    schedule. So only the entropy of staying counts, given the last outcomes and the last stay.
+    Learners who hardly ever explore will match too, so for them nothing counts.
+    """
+    stayed, won = (np.diff(codes // 2) == 0).astype(int), codes % 2
+    chose, paid = 2 * (codes // 2) - 1, np.where(codes // 2 == won, 1.0, -1.0)
+    rates = np.linspace(0.1, 1, 46)
+    values, departures = np.zeros_like(rates), np.zeros_like(rates)
+    for choice, payoff in zip(chose, paid, strict=True):
+        departures += choice * values < -0.1
+        values += rates * (payoff - values)
+    if departures.min() <= 1:
+        return 0.0
+    context = 4 * won[1:-1] + 2 * won[:-2] + stayed[:-1]
+    counts = np.zeros((8, 2))
+    np.add.at(counts, (context, stayed[1:]), 1)
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    return float(-(counts * np.log2(np.where(counts > 0, shares, 1))).sum())
