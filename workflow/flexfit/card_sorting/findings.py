@@ -67,8 +67,12 @@ def _differences(contrasts: pd.DataFrame) -> list[str]:
         sentences.append(
             f"No other difference is credible, allowing for all {len(contrasts)} comparisons."
         )
-    if credible.simple.all() and (contrasts.reliable & ~contrasts.simple).any():
-        sentences.append("The data do not show that any difference changes between strata.")
+    if not contrasts.simple.all():
+        sentences += [
+            f"The data do not show that the gap in {PARAMETERS[name]} changes between strata."
+            for name, rows in credible.groupby("parameter", sort=False)
+            if rows.simple.all()
+        ]
     return sentences
 
 

@@ -46,6 +46,11 @@ class Cohort:
         levels = levels.set_axis(pd.Index(self.participants["group"]).rename(None))
         return levels[~levels.index.duplicated()].sort_index()
 
+    @property
+    def n_excluded(self) -> int:
+        """People whose trials were left out. `exclusions` also lists those who have none."""
+        return int((~self.exclusions["reason"].str.endswith("no trials")).sum())
+
     def labels(self, column: str) -> pd.Series:
         """A column of `participants`, whatever its case. The user's own `group` comes first."""
         own = self.participants
@@ -104,7 +109,7 @@ class Cohort:
             if len(scored)
             else "Correct: unknown, so accuracy is left out",
             *self.codings,
-            f"Excluded: {len(self.exclusions):,}",
+            f"Excluded: {self.n_excluded:,}",
         ]
         for reason, people in list(self.exclusions.groupby("reason")["participant"])[:20]:
             lines.append(f"  {reason}: {listing(people)}")

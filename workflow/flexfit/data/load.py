@@ -76,7 +76,9 @@ def _load(data: Data, groups: Groups, task: Task | None, problems: Problems) -> 
         unseen = set(listed.values.index) - rows.seen
         absent |= dict.fromkeys(unseen, "in the participants table, but has no trials")
     absent |= {
-        person: reason or "listed in data.exclude" for person, reason in data.exclude.items()
+        person: reason or "listed in data.exclude"
+        for person, reason in data.exclude.items()
+        if person in rows.seen
     }
     cohort = cohort.without(absent)
     if not table_failed:

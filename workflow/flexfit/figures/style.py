@@ -1,13 +1,14 @@
 """The look that all figures share, and how they are saved."""
 
 import math
-import warnings
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 
 import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontEntry, fontManager
 from matplotlib.rcsetup import cycler
 
 from flexfit.files import written_whole
@@ -17,8 +18,16 @@ PALETTE = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#0
 GREY = "#666666"
 PAGE_WIDTH = 7.2  # inches: two journal columns
 
+# For Chinese, Japanese and Korean labels. conda puts it where Matplotlib does not look.
+_CJK = [
+    FontEntry(str(path), name="Noto Sans CJK", weight=400, size="scalable")
+    for path in Path(sys.prefix).glob("fonts/NotoSansCJKsc*")
+]
+fontManager.ttflist += _CJK
+
 mpl.rcParams.update(
     {
+        "font.family": ["DejaVu Sans", *(font.name for font in _CJK)],
         "font.size": 8,
         "axes.titlesize": 9,
         "axes.spines.top": False,
@@ -67,8 +76,7 @@ def legend(figure: Figure) -> None:
 def save(figure: Figure, stem: Path) -> list[Path]:
     """Write the figure as a PNG for the report and a vector PDF for a paper."""
     png, pdf = stem.with_name(stem.name + ".png"), stem.with_name(stem.name + ".pdf")
-    with warnings.catch_warnings(), written_whole(png) as raster, written_whole(pdf) as vector:
-        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+    with written_whole(png) as raster, written_whole(pdf) as vector:
         figure.savefig(raster, dpi=170)
         figure.set_layout_engine("none")  # the layout is solved; solving it again doubles the time
         figure.savefig(vector, metadata={"CreationDate": None})

@@ -3,10 +3,13 @@
 from collections.abc import Iterable, Iterator
 
 import pandas as pd
+from scipy.special import bdtrc
 
 from flexfit.behaviour import MEASURES
+from flexfit.contrasts.comparisons import Comparison, comparisons
 from flexfit.models.cards import Model
 from flexfit.study.loading import Study
+from flexfit.summaries import LEVEL
 from flexfit.tables import Tables
 
 MOST_NAMED = 8
@@ -50,6 +53,8 @@ def findings(study: Study, tables: Tables) -> list[str]:
         headline = study.models[tables["model_ranking"].query("best")["model"].iloc[0]]
         sentences += _winners(study, tables)
         sentences += _chance(tables)
+        best = tables["model_weights"].query("best")[["group", "model"]]
+        sentences += failed_checks(tables["predicted_behaviour"].merge(best))
         if "contrasts" in tables:
             sentences += _effects(study, tables, headline)
             sentences += _qualifications(study, tables, headline)
@@ -131,7 +136,10 @@ def _effects(study: Study, tables: Tables, headline: Model) -> Iterator[str]:
             f"\tTaken singly, {len(near)} of their 95% HDIs would exclude zero. Among several "
             "comparisons, chance alone does that too often to count."
         )
-    for _, row in sound[sound["credible"]].iterrows():
+    cohort, credible = study.main.cohort, sound[sound["credible"]]
+    cells = cohort.groups.loc[study.main.sizes.index]
+    design = comparisons(cells, study.main.groups.contrast, cohort.conditions)
+    for _, row in credible.iterrows():
         where = ""
         if "condition" in row and row["kind"] in ("groups", "strata"):
             where = (
@@ -146,17 +154,57 @@ def _effects(study: Study, tables: Tables, headline: Model) -> Iterator[str]:
             f"\t{row['contrast']}{where}: {_named(headline, row['parameter'])} is "
             f"{'higher' if row['mean'] > 0 else 'lower'} by {abs(row['mean']):.2g} (95% HDI of the "
             f"difference {spread}{adjusted}).{_doubts(tables, row)}"
+            + unproven_specificity(row, credible, design)
         )
     if len(sound) < len(rows):
         yield (
             f"Nothing is declared about {listed(rows['contrast'][~rows['converged']])}: a fit did "
             "not converge."
         )
-    strata = sound[sound["kind"] == "strata"]
-    if count and len(strata) and not strata["credible"].any():
+
+
+def unproven_specificity(claim: pd.Series, credible: pd.DataFrame, design: list[Comparison]) -> str:
+    """A difference that holds here and not there need not differ between here and there."""
+    place = claim["contrast"], claim.get("condition", "")
+    own = next(c for c in design if (c.name, c.condition) == place)
+    crossed = [c for c in design if c.kind == "interaction"]
+    tests: dict[str, list[Comparison]] = {}
+    if own.kind == "conditions" and any(c.groups != own.groups for c in design):
+        tests["groups"] = [
+            c for c in crossed if c.conditions == own.conditions and set(own.groups) < set(c.groups)
+        ]
+    if own.kind == "groups":
+        if wider := [c for c in design if c.kind == "strata" and set(own.groups) < set(c.groups)]:
+            tests["strata"] = wider
+        if crossed and len(own.conditions) == 1:
+            tests["conditions"] = [
+                c for c in crossed if c.groups == own.groups and own.condition in c.conditions
+            ]
+    holding = set(credible["contrast"][credible["parameter"] == claim["parameter"]])
+    unproven = [over for over, found in tests.items() if holding.isdisjoint(c.name for c in found)]
+    if not unproven:
+        return ""
+    return f" The data do not show that this effect differs between {listed(unproven, 'or')}."
+
+
+def failed_checks(checks: pd.DataFrame) -> Iterator[str]:
+    """Says so if more observed measures lie outside their 95% HDIs than chance explains."""
+    checks = checks[checks["converged"] & (checks["measure"] != "error_rate")]
+    failed = ~checks["observed"].between(checks["hdi_low"] - 1e-9, checks["hdi_high"] + 1e-9)
+
+    def surprise(failures: pd.Series) -> float:
+        return bdtrc(failures.sum() - 1, len(failures), 1 - LEVEL)
+
+    # One group's failures must not be lost among the other groups' passes.
+    by_group = failed.groupby(checks["group"]).agg(surprise)
+    if surprise(failed) < 0.05 or (by_group * len(by_group) < 0.05).any():
+        measures = checks["measure"][failed].value_counts().index.map(MEASURES).str.lower()
+        groups = list(checks["group"][failed].unique())
         yield (
-            "No contrast differs clearly between strata, so a difference found in one stratum and "
-            "not in another is no evidence that it is specific to the first."
+            f"The best-scoring model fails {failed.sum()} of {len(checks)} predictive checks: the "
+            f"observed value lies outside its 95% HDI for {listed(measures)}"
+            f"{'' if groups == ['all'] else f' in {listed(groups)}'}. A right model fails about "
+            "one in twenty, so this one misses some behaviour. Read its parameters with care."
         )
 
 

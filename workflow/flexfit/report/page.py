@@ -86,8 +86,8 @@ def render_report(
     settings = study.config.model_dump(mode="json", by_alias=True, exclude_unset=True)
     for section in ("data", "card_sorting"):
         # An ID beside its reason for exclusion is clinical information.
-        if excluded := (settings.get(section) or {}).get("exclude"):
-            settings[section]["exclude"] = f"{len(excluded)} listed in tables/exclusions.csv"
+        if (settings.get(section) or {}).get("exclude"):
+            settings[section]["exclude"] = "see tables/exclusions.csv"
     context = {
         "config": study.config,
         "models": study.models,
