@@ -1,5 +1,6 @@
 """Which cells of a study's design are contrasted with which."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -50,3 +51,11 @@ def cell_contrasts(cells: pd.DataFrame, compare: dict[str, list[str]]) -> list[C
                 weights = within[here] | {cell: -weight for cell, weight in within[there].items()}
                 contrasts.append(Contrast(f"({pair}): {here} − {there}", weights))
     return contrasts
+
+
+def average_label(conditions: Iterable[str]) -> str:
+    """What the mean over conditions is called, which is never what one of them is called."""
+    label, taken = "average", {condition.casefold() for condition in conditions}
+    while label in taken:
+        label += " (all conditions)"
+    return label

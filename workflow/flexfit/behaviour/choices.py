@@ -48,9 +48,13 @@ class Choices:
 
     @cached_property
     def reversal(self) -> NDArray:
-        """The first trial on which the other option is correct."""
-        changed = self.a_is_correct != self.previous(self.a_is_correct)
-        return changed & self.correct_is_known & self.previous(self.correct_is_known)
+        """The first trial on which the other option is known to be correct."""
+        known = self.correct_is_known
+        last_known = latest(known)
+        held = np.where(known, self.a_is_correct, False)
+        held = np.take_along_axis(held, np.broadcast_to(last_known, held.shape), axis=-1)
+        has_begun = last_known >= np.arange(len(self.position)) - self.position
+        return (held != self.previous(held)) & known & self.previous(has_begun)
 
     @cached_property
     def block_start(self) -> NDArray:

@@ -20,6 +20,8 @@ from flexfit.tables import Tables
 
 
 def from_people(config: CardSorting, groups: Groups) -> Tables:
+    exclude = {cells.whole_id(person): reason for person, reason in config.exclude.items()}
+    config = config.model_copy(update={"exclude": exclude})
     columns, problems = config.columns, Problems()
     names = index_columns(config)
     wanted = trial_columns(config) if config.trials else list(columns.indices.values())
@@ -28,7 +30,7 @@ def from_people(config: CardSorting, groups: Groups) -> Tables:
     records = read_records(pattern, [*columns.participant, *wanted], [*optional, *groups.by])
     for column in columns.participant:
         records.refuse(column, records.rows[column] == "", "the ID is empty. Fill it in.")
-    ids = cells.join_columns(records.rows[columns.participant], "_")
+    ids = cells.join_ids(records.rows[columns.participant])
     problems += [
         f"card_sorting.exclude: nobody has the ID {person!r}. {suggest(person, ids.unique()[:50])}"
         for person in config.exclude

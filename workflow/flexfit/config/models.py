@@ -61,6 +61,9 @@ class Covariate(Section):
 
     column: str
     """The column. A plain entry such as `iq` is short for `column: iq`."""
+    categorical: bool | None = None
+    """Whether the values name categories, each of which is compared with the first. By default
+    text does and numbers do not, but a column of a few whole numbers must say."""
     centre: float | None = None
     """The value that counts as zero. By default the mean over all groups."""
     scale: PositiveFloat | None = None
@@ -70,6 +73,16 @@ class Covariate(Section):
     @classmethod
     def _from_name(cls, given: Any) -> Any:
         return {"column": given} if isinstance(given, str) else given
+
+    @property
+    def has_units(self) -> bool:
+        return self.centre is not None or self.scale is not None
+
+    @model_validator(mode="after")
+    def _categories_have_no_units(self) -> Self:
+        if self.categorical and self.has_units:
+            raise ValueError("categories have no centre or scale; remove them.")
+        return self
 
 
 class Sampling(Section):

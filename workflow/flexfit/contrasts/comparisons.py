@@ -5,9 +5,7 @@ from itertools import product
 
 import pandas as pd
 
-from flexfit.design import cell_contrasts
-
-AVERAGE = "average"
+from flexfit.design import average_label, cell_contrasts
 
 
 @dataclass(frozen=True)
@@ -29,7 +27,8 @@ def comparisons(
     within = cell_contrasts(conditions, {str(c): list(v.unique()) for c, v in conditions.items()})
     labels = list(conditions.index) or [""]
     settings: dict[str, dict[str, float]] = {label: {label: 1} for label in labels}
-    average = {AVERAGE: dict.fromkeys(labels, 1 / len(labels))} if len(labels) > 1 else settings
+    equally = dict.fromkeys(labels, 1 / len(labels))
+    average = {average_label(labels): equally} if len(labels) > 1 else settings
 
     found = [
         Comparison(b.name, "groups" if b.is_simple else "strata", name, dict(b.weights), weights)

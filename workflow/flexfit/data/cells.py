@@ -161,6 +161,21 @@ def join_columns(parts: pd.DataFrame, separator: str) -> pd.Series:
     return pd.Series(labels[combination], index=parts.index, dtype=object)
 
 
+def whole_id(text: str) -> str:
+    """An ID without the `.0` that pandas, MATLAB and SPSS give a whole number."""
+    return re.sub(r"^(\d+)[.,]0{1,2}$", r"\1", text)
+
+
+def join_ids(parts: pd.DataFrame) -> pd.Series:
+    """One ID per row. Spellings that differ within a column, as `007` and `7`, stay apart."""
+    columns = {}
+    for name, part in parts.items():
+        texts = set(part.unique())
+        clash = len(set(map(whole_id, texts))) < len(texts)
+        columns[name] = part if clash else per_value(part, whole_id)
+    return join_columns(pd.DataFrame(columns), "_")
+
+
 def respell(cells: pd.Series, levels: Iterable[str], locate: Locate) -> pd.Series:
     """Labels spelled as in the config's `levels`, refusing other labels spelled in two ways."""
     listed = list(levels)

@@ -7,6 +7,7 @@ from typing import Self
 import pandas as pd
 
 from flexfit.data.cells import find_column, listing, to_numbers
+from flexfit.data.notes import Note
 from flexfit.data.participants import OWN_GROUP, ParticipantTable
 from flexfit.errors import FlexfitError, suggest
 
@@ -25,7 +26,7 @@ class Cohort:
     exclusions: pd.DataFrame = field(
         default_factory=lambda: pd.DataFrame(columns=["participant", "reason"], dtype=str)
     )
-    notes: list[str] = field(default_factory=list)
+    remarks: list[Note] = field(default_factory=list)
     """What the user should know. Holds no participant's covariates."""
     file_notes: list[str] = field(default_factory=list)
     """Notes that stay out of the report, since a path can put an ID beside its diagnosis."""
@@ -36,6 +37,17 @@ class Cohort:
     tables: list[ParticipantTable] = field(default_factory=list)
     """What `participants` was made from, kept to regroup and to place an error."""
     missing_values: list[str] = field(default_factory=list)
+
+    @property
+    def notes(self) -> list[str]:
+        """The remarks with counts in place of IDs, for the report."""
+        return [note.counted() for note in self.remarks]
+
+    @property
+    def named_notes(self) -> pd.DataFrame:
+        """A row for each participant whom a remark concerns."""
+        rows = [(person, note.text) for note in self.remarks for person in note.people]
+        return pd.DataFrame(rows, columns=["participant", "note"], dtype=str)
 
     @property
     def groups(self) -> pd.DataFrame:
@@ -113,4 +125,5 @@ class Cohort:
         ]
         for reason, people in list(self.exclusions.groupby("reason")["participant"])[:20]:
             lines.append(f"  {reason}: {listing(people)}")
-        return "\n".join([*lines, *(f"Note: {note}" for note in self.file_notes + self.notes)])
+        notes = [*self.file_notes, *(note.named() for note in self.remarks)]
+        return "\n".join([*lines, *(f"Note: {note}" for note in notes)])

@@ -1,6 +1,7 @@
 """Loads a cohort: every step from the user's files to validated trials, in order."""
 
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -11,11 +12,12 @@ from flexfit.data import cells, participants
 from flexfit.data.cells import listing
 from flexfit.data.cohort import Cohort
 from flexfit.data.exclusions import apply_rules, check_someone_is_left
+from flexfit.data.notes import Note
 from flexfit.data.participants import ParticipantTable
 from flexfit.data.problems import Problems
 from flexfit.data.responses import Codebook, read_responses
 from flexfit.data.rows import TrialRows, read_rows, role_columns
-from flexfit.data.series import arrange, name_series
+from flexfit.data.series import arrange
 from flexfit.data.suspicions import suspicions
 
 
@@ -29,6 +31,8 @@ def load_cohort(data: Data, groups: Groups | None = None, task: Task | None = No
 
 
 def _load(data: Data, groups: Groups, task: Task | None, problems: Problems) -> Cohort:
+    exclude = {cells.whole_id(person): reason for person, reason in data.exclude.items()}
+    data = data.model_copy(update={"exclude": exclude})
     listed = None
     if data.participants:
         with problems.gathering():
@@ -86,7 +90,7 @@ def _load(data: Data, groups: Groups, task: Task | None, problems: Problems) -> 
     if not problems:
         problems += check_someone_is_left(cohort, groups)
     problems += suspicions(cohort.trials, data)
-    return replace(cohort, notes=[*rows.notes, *_notes(cohort)], file_notes=rows.file_notes)
+    return replace(cohort, remarks=[*rows.notes, *_notes(cohort)], file_notes=rows.file_notes)
 
 
 def _timings(rows: TrialRows, data: Data, problems: Problems) -> pd.DataFrame:
@@ -143,40 +147,31 @@ def _check_ids(
             f"No ID of {data.participants} ({listing(sorted(known), 3)}) is an ID of the trials "
             f"({listing(sorted(kept), 3)}). Check data.participants_id and the file pattern."
         )
-    if unknown := sorted(set(data.exclude) - rows.seen):
-        rows.notes.append(f"data.exclude lists IDs that have no trials: {listing(unknown)}.")
-    if listed and (unlisted := sorted(kept - known)):
-        rows.notes.append(f"The participants table has no row for {listing(unlisted)}.")
-    if alike := participants.lookalike_ids(kept):
-        pairs = listing(" and ".join(map(repr, spellings)) for spellings in alike)
-        rows.notes.append(f"These similar IDs count as different people: {pairs}.")
+    concerned = {
+        "Listed in data.exclude, but not in the files": set(data.exclude) - rows.seen - known,
+        "The participants table has no row for": kept - known if listed else set(),
+        "Similar IDs count as different people": set(chain(*participants.lookalike_ids(kept))),
+    }
+    rows.notes += [Note(fact, sorted(people)) for fact, people in concerned.items() if people]
 
 
-def _notes(cohort: Cohort) -> list[str]:
-    trials, notes = cohort.trials, []
-    silent = trials.groupby("series")["choice"].transform("count") == 0
-    if len(starts := trials[silent & (trials["position"] == 0)]):
-        names = listing(f"({name_series(trial)})" for _, trial in starts.iterrows())
-        notes.append(f"Every trial was missed in these series, which inform no fit: {names}.")
-    people = trials.groupby("participant")
-    if len(constant := people["choice"].nunique().loc[lambda options: options == 1]):
-        notes.append(f"Chose one option throughout, and kept: {listing(constant.index)}.")
+def _notes(cohort: Cohort) -> list[Note]:
+    trials = cohort.trials
+    people, series = trials.groupby("participant"), trials.groupby("series")
     known = people["correct_option"].count() > 0
-    if known.any() and not known.all():
-        notes.append(f"The correct option is unknown for {listing(known.index[~known])}.")
-    changes = trials.groupby("series")["correct_option"].diff().abs()
-    if changes.count() >= 50 and changes.mean() > 0.25:
-        notes.append(
-            f"The correct option changes on {changes.mean():.0%} of trials. Check that its column "
-            "gives the better option, not each trial's feedback or side."
-        )
-    if len(partial := people["condition"].nunique().loc[lambda n: n < len(cohort.conditions)]):
-        notes.append(f"Lack a condition, and kept: {listing(partial.index)}.")
-    if len(restarts := trials["participant"][trials.groupby("series")["onset"].diff() < 0]):
-        notes.append(
-            f"Onsets go back in time within a run for {listing(restarts.unique())}. If the task "
-            "started afresh there, set data.columns.run."
-        )
+    concerned = {
+        "Missed every trial of a run, which informs no fit": (
+            (series["choice"].transform("count") == 0).groupby(trials["participant"]).any()
+        ),
+        "Chose one option throughout, and kept": people["choice"].nunique() == 1,
+        "The correct option is unknown": ~known & known.any(),
+        "Lack a condition, and kept": people["condition"].nunique() < len(cohort.conditions),
+        "Onsets go back in time within a run (if the task restarted, set data.columns.run)": (
+            (series["onset"].diff() < 0).groupby(trials["participant"]).any()
+        ),
+    }
+    notes = [Note(fact, who.index[who]) for fact, who in concerned.items() if who.any()]
     if any("NA" in group.split("/") for group in cohort.participants["group"].unique()):
-        notes.append("NA counts as a group. If it means missing, list it in data.missing_values.")
+        fact = "NA counts as a group. If it means missing, list it in data.missing_values"
+        notes.append(Note(fact))
     return notes

@@ -37,7 +37,7 @@ def read_participants(
 ) -> ParticipantTable:
     """A table with one row per participant. The IDs in `skip` are neither checked nor kept."""
     table = read_table(path, id_columns, sheet=sheet)
-    ids = cells.join_columns(table[list(id_columns)], "_")
+    ids = cells.join_ids(table[list(id_columns)])
     problems = Problems()
     if len(blank := table.index[(table[list(id_columns)] == "").any(axis=1)]):
         problems.append(f"{path}, row {listing(blank)}: the ID is empty. Fill it in.")

@@ -9,6 +9,7 @@ from flexfit.config.data import Data
 from flexfit.config.task import Task
 from flexfit.data import cells
 from flexfit.data.cells import code_key, find_column, listing
+from flexfit.data.notes import Note
 from flexfit.data.problems import Problems
 from flexfit.data.rows import TrialRows, role_columns
 from flexfit.data.series import name_series
@@ -117,7 +118,7 @@ def read_responses(
             # Right and wrong alone cannot tell which option came first, so it is called A.
             correct_option = _scheduled(trials, pd.Series(1.0, trials.index), task, rows, problems)
             if task.first_correct == "first_choice":
-                rows.notes.append("Option A stands for whichever option was correct at first.")
+                rows.notes.append(Note("Option A stands for whichever option was correct at first"))
         else:
             raise FlexfitError(
                 "data.columns: the choice can be worked out only if the correct option is known. "
@@ -174,7 +175,7 @@ def _scheduled(
         )
     short = trials["participant"][length < task.trials].unique()
     if len(short):
-        rows.notes.append(f"Runs are shorter than the task for {listing(short)}.")
+        rows.notes.append(Note("A run is shorter than the task", short))
     place = place.mask(complete, trials["position"])
     reversed_ = np.searchsorted(sorted(set(task.reversals_after)), place, side="right") % 2
     if task.first_correct == "first_choice":

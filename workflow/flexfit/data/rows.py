@@ -10,6 +10,7 @@ from flexfit.config.data import Data
 from flexfit.data import cells
 from flexfit.data.cells import find_column, listing
 from flexfit.data.files import find_files
+from flexfit.data.notes import Note
 from flexfit.data.problems import Problems
 from flexfit.data.tables import MAX_CELLS, MAX_ROWS, read_table
 from flexfit.errors import FlexfitError
@@ -29,7 +30,7 @@ class TrialRows:
     participant: pd.Series = field(init=False)
     seen: set[str] = field(default_factory=set)
     """Every ID in the files, even if none of its rows is kept."""
-    notes: list[str] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
     file_notes: list[str] = field(default_factory=list)
 
     def locate(self, index: int) -> str:
@@ -61,13 +62,14 @@ def read_rows(data: Data, problems: Problems) -> TrialRows:
         id_columns = [id_field]
     if all(column in fields for column in id_columns):
         owner = {
-            path: "_".join(map(found.__getitem__, id_columns)) for path, found in files.items()
+            path: "_".join(cells.whole_id(found[column]) for column in id_columns)
+            for path, found in files.items()
         }
         skipped = set(owner.values())
         files = {path: found for path, found in files.items() if owner[path] not in data.exclude}
     rows = _read_files(files, fields, id_columns, data, problems)
     parts = pd.DataFrame({column: rows[column] for column in id_columns})
-    rows.participant = cells.join_columns(parts, "_")
+    rows.participant = cells.join_ids(parts)
     nameless = (parts == "").any(axis=1)
     rows.seen = skipped | set(rows.participant[~nameless].unique())
     _keep_trials(rows, data)
@@ -168,7 +170,5 @@ def _keep_trials(rows: TrialRows, data: Data) -> None:
                 f"data.keep_rows: no row has {column} {listing(values)}. It holds {dropped}."
             )
         if dropped:
-            rows.notes.append(
-                f"keep_rows dropped {(~kept).sum():,} rows whose {column} is not {listing(values)}."
-            )
+            rows.notes.append(Note(f"keep_rows dropped {(~kept).sum():,} rows by their {column}"))
         rows.keep(kept)

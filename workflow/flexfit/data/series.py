@@ -8,6 +8,7 @@ import pandas as pd
 from flexfit.config.data import Data
 from flexfit.data import cells
 from flexfit.data.cells import listing, natural_key
+from flexfit.data.notes import Note
 from flexfit.data.problems import Problems
 from flexfit.data.rows import TrialRows
 
@@ -117,10 +118,8 @@ def _check_numbers(trials: pd.DataFrame, rows: TrialRows, problems: Problems) ->
             " Otherwise keep one row or file."
         )
     if len(gapped := trials["participant"][step > 1].unique()):
-        rows.notes.append(
-            f"Trial numbers have gaps for {listing(gapped)}. The trials on either side of a gap "
-            "count as consecutive."
-        )
+        fact = "Trial numbers have gaps, and the trials on either side count as consecutive"
+        rows.notes.append(Note(fact, gapped))
 
 
 def _check_one_file(trials: pd.DataFrame, rows: TrialRows, problems: Problems) -> None:

@@ -64,7 +64,9 @@ def manifest(study: Study) -> dict[str, Any]:
         for name, model in study.models.items()
         for program in ("fit", "play")
     }
-    jobs["checked_tables"] = ["behaviour.csv", "exclusions.csv"] if study.analyses else []
+    jobs["checked_tables"] = (
+        ["behaviour.csv", "exclusions.csv", "participant_notes.csv"] if study.analyses else []
+    )
     if sorting := config.card_sorting:
         jobs["checked_tables"] = ["group_indices.csv", "exclusions.csv"]
         code = code_digest("card_sorting")

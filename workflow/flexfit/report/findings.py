@@ -144,7 +144,7 @@ def _effects(study: Study, tables: Tables, headline: Model) -> Iterator[str]:
         if "condition" in row and row["kind"] in ("groups", "strata"):
             where = (
                 " averaged over conditions"
-                if row["condition"] == "average"
+                if row["condition"] not in study.main.cohort.conditions.index
                 else f" in {row['condition']}"
             )
         spread = "{hdi_low:.2g} to {hdi_high:.2g}; effect size {effect_size:.2f}"

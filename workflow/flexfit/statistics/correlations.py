@@ -13,6 +13,7 @@ from flexfit.behaviour import MEASURES
 from flexfit.config.statistics import Correlations
 from flexfit.data.cells import find_column
 from flexfit.data.cohort import Cohort
+from flexfit.design import average_label
 from flexfit.statistics.factors import chosen_measures, condition_means, estimates_by_person
 from flexfit.tables import Tables
 
@@ -129,7 +130,8 @@ def _samples(
                 0, (estimates_by_person(fit), names, dict(labels), "parameter", model, converged)
             )
         separate = "condition" in behaviour and config.conditions == "separate"
-        for condition in cohort.conditions.index if separate else ["average"]:
+        conditions = list(cohort.conditions.index)
+        for condition in conditions if separate else [average_label(conditions)]:
             variables = []
             for table, names, text, kind, model, converged in sources:
                 rows = table[table["condition"] == condition] if separate else table

@@ -88,7 +88,7 @@ def _read(
 ) -> tuple[pd.DataFrame, pd.Series, cells.Locate]:
     path = source.file.expanduser()
     rows = read_table(path, [*source.participant, *columns])
-    ids = cells.join_columns(rows[source.participant], "_").astype(str)
+    ids = cells.join_ids(rows[source.participant]).astype(str)
     check_ids(cohort.participants.index, ids, str(path))
     ours = ids.isin(cohort.participants.index)
     if not ours.any():

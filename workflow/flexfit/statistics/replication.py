@@ -13,6 +13,7 @@ from scipy import stats
 from flexfit.config.data import Groups
 from flexfit.config.statistics import ReplicationTests
 from flexfit.data.cohort import Cohort
+from flexfit.design import average_label
 from flexfit.statistics import FEWEST_PEOPLE
 from flexfit.statistics.differences import welch
 from flexfit.statistics.factorial import fit_factorial
@@ -68,7 +69,7 @@ def _settings(estimates: pd.DataFrame) -> Iterator[tuple[dict[str, str], pd.Data
     if "condition" not in wide:
         yield {}, wide.set_index("participant")[names]
         return
-    yield {"condition": "average"}, condition_means(wide, names)
+    yield {"condition": average_label(wide["condition"].unique())}, condition_means(wide, names)
     for condition, part in wide.groupby("condition", observed=True):
         yield {"condition": str(condition)}, part.set_index("participant")[names]
 

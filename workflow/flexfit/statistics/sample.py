@@ -72,7 +72,7 @@ def _columns(group: pd.Series, comparisons: list[Comparison]) -> dict[str, pd.In
 
 
 def _task_measures(cohort: Cohort, behaviour: pd.DataFrame) -> list[pd.Series]:
-    answered = cohort.trials[cohort.trials["rt"].notna()]
+    answered = cohort.trials.dropna(subset=["choice", "rt"])
     sources = [(behaviour, name, MEASURES[name]) for name in chosen_measures(behaviour, [])]
     sources += [(answered, "rt", "Median reaction time")] if len(answered) else []
     measures = []

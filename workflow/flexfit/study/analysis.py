@@ -9,6 +9,7 @@ from flexfit.behaviour.measures import behaviour_tables
 from flexfit.config.data import Groups
 from flexfit.config.models import Covariate
 from flexfit.data.cohort import Cohort
+from flexfit.data.covariates import standardise
 from flexfit.errors import FlexfitError
 from flexfit.inference.hierarchy import Hierarchy
 from flexfit.models.cards import Model
@@ -26,7 +27,12 @@ class Analysis:
     cohort: Cohort
     groups: Groups
     models: dict[str, Model]
-    covariates: pd.DataFrame  # standardised, by participant
+    adjusted_for: list[Covariate]
+
+    @cached_property
+    def covariates(self) -> pd.DataFrame:
+        """Standardised, by participant."""
+        return standardise(self.cohort, self.adjusted_for)
 
     @cached_property
     def sizes(self) -> pd.Series:
@@ -77,7 +83,8 @@ class Analysis:
 
     def observed_tables(self) -> Tables:
         """What needs no fit. These are the tables of the `check` target."""
-        return self.tidy(self.behaviour) | {"exclusions": self.cohort.exclusions}
+        named = {"exclusions": self.cohort.exclusions, "participant_notes": self.cohort.named_notes}
+        return self.tidy(self.behaviour) | named
 
     def problems(self) -> list[str]:
         sizes = self.sizes
@@ -91,26 +98,11 @@ class Analysis:
                 f"There are {count} conditions, and the limit is {MOST_CONDITIONS}. If parameters "
                 "need not differ between them, name the column in data.columns.run."
             )
+        try:
+            standardise(self.cohort, self.adjusted_for)
+        except FlexfitError as error:
+            found += error.problems
         return found
-
-
-def standardise(cohort: Cohort, covariates: list[Covariate]) -> pd.DataFrame:
-    """Covariates on one scale for all groups. A missing value becomes its own group's mean."""
-    columns = {}
-    for covariate in covariates:
-        values = cohort.numbers(covariate.column)
-        group_means = values.groupby(cohort.participants["group"]).transform("mean")
-        if group_means.isna().any():
-            group = cohort.participants["group"][group_means.isna()].iloc[0]
-            raise FlexfitError(
-                f"covariates: nobody in {group!r} has {covariate.column}. Remove it."
-            )
-        if values.nunique() < 2:
-            raise FlexfitError(f"covariates: {covariate.column} does not vary. Remove it.")
-        centre = values.mean() if covariate.centre is None else covariate.centre
-        scale = covariate.scale or values.std()
-        columns[covariate.column] = (values.fillna(group_means) - centre) / scale
-    return pd.DataFrame(columns, cohort.participants.index)
 
 
 def covariate_gaps(analysis: Analysis) -> pd.DataFrame:
@@ -119,8 +111,8 @@ def covariate_gaps(analysis: Analysis) -> pd.DataFrame:
     return pd.DataFrame(
         [
             (participant, group, column, "set to the group's mean")
-            for column in analysis.covariates
-            for participant, group in people[analysis.cohort.numbers(str(column)).isna()].items()
+            for column in (covariate.column for covariate in analysis.adjusted_for)
+            for participant, group in people[analysis.cohort.labels(column).isna()].items()
         ],
         columns=["participant", "group", "covariate", "rule"],
     )

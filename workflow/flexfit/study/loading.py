@@ -10,7 +10,7 @@ from flexfit.errors import FlexfitError, suggest
 from flexfit.models.cards import Model, load_models, vary
 from flexfit.models.own_rules import check_rule
 from flexfit.statistics.check import check_statistics
-from flexfit.study.analysis import Analysis, standardise
+from flexfit.study.analysis import Analysis
 from flexfit.tables import Tables
 
 
@@ -58,7 +58,7 @@ def load_study(config: Config) -> Study:
             models=list(models),
             parameters=[*(q for m in models.values() for q in m.quantities), "mean_learning_rate"],
         )
-        main = Analysis(cohort, config.groups, models, standardise(cohort, config.covariates))
+        main = Analysis(cohort, config.groups, models, config.covariates)
         problems += main.problems() + _check_against_cohort(config, main)
         analyses[MAIN] = main
         for name, variation in config.variations.items():
@@ -85,7 +85,7 @@ def _vary(main: Analysis, variation: Variation, config: Config) -> Analysis:
         if name in (variation.models or [name])
     }
     covariates = config.covariates if variation.covariates is None else variation.covariates
-    analysis = Analysis(cohort, groups, models, standardise(cohort, covariates))
+    analysis = Analysis(cohort, groups, models, covariates)
     Problems(analysis.problems()).raise_any()
     return analysis
 

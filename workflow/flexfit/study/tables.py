@@ -5,6 +5,7 @@ import pandas as pd
 from flexfit.behaviour.curves import curve_axes, observed_curves
 from flexfit.config.study import MAIN, Config
 from flexfit.contrasts.behaviour import simulated_differences, task_differences
+from flexfit.data.covariates import is_categorical
 from flexfit.prediction.assessment import Assessment
 from flexfit.scoring.weights import at_chance, chance_comparison, selection_tables
 from flexfit.simulation.tasks import feedback_rates
@@ -126,10 +127,12 @@ def _variations(
         tables = analysis.tidy(tables)
         if settings := config.mixed_models:
             # A covariate that a variation adds to the fits is added to these models as well.
-            added = [
-                c for c in analysis.covariates if c not in inferences[MAIN].analysis.covariates
-            ]
-            confounds = list(dict.fromkeys([*settings.confounds, *added]))
+            present = [*settings.confounds, *settings.categorical_confounds, settings.site]
+            present += [covariate.column for covariate in config.covariates]
+            confounds, categories = list(settings.confounds), list(settings.categorical_confounds)
+            for covariate in (c for c in analysis.adjusted_for if c.column not in present):
+                kind = categories if is_categorical(analysis.cohort, covariate) else confounds
+                kind.append(covariate.column)
             behaviour = analysis.observed_tables()
             mixed = fit_mixed_models(
                 analysis.cohort,
@@ -139,6 +142,7 @@ def _variations(
                 settings.model_copy(
                     update={
                         "confounds": confounds,
+                        "categorical_confounds": categories,
                         "measure_files": [],
                         "order": None,
                         "order_file": None,
