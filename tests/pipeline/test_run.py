@@ -12,6 +12,7 @@ from flexfit.locations import bundled
 COLUMNS = {
     "behaviour": "participant group accuracy win_stay lose_shift",
     "exclusions": "participant reason",
+    "participant_notes": "participant note",
     "diagnostics": "group model max_rhat min_ess_bulk min_ess_tail "
     "divergences max_pareto_k converged cpu_seconds",
     "group_parameters": "group model parameter mean sd hdi_low hdi_high population_sd",
@@ -62,7 +63,7 @@ def test_check_lists_every_problem_and_compiles_nothing(tmp_path):
 
     study = Study(tmp_path / "clean")
     assert "Participants: 12" in study.run("check")
-    assert set(study.tables()) == {"behaviour", "exclusions"}
+    assert set(study.tables()) == {"behaviour", "exclusions", "participant_notes"}
     assert not (study.folder / "results/work/programs").exists()
 
 

@@ -45,7 +45,7 @@ def simulate_study(sizes=None, conditions=None, seed=0):
     phases = [("acquisition", 0.75), ("reversal", 0.65)]
     means = [("gain", 0.5 - 0.1 * case, 0.05), ("loss", 0.3, 0.02), ("beta", 3, 0)]
     by = ["diagnosis", AGE]
-    trials = rows.assign(rt=rng.uniform(0.3, 1, len(rows)), correct_option=1.0)
+    trials = rows.assign(rt=rng.uniform(0.3, 1, len(rows)), choice=1.0, correct_option=1.0)
     return SimpleNamespace(
         cohort=Cohort(trials if conditions else trials.assign(condition=""), people, levels, by=by),
         groups=Groups(by=by, contrast={"diagnosis": ["control", "case"]}),

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -98,3 +100,13 @@ def test_accuracy_against_chance(repeated):
 def test_no_chance_test_without_accuracy_or_spread(study):
     assert chance_tests(study.behaviour.drop(columns="accuracy")) == {}
     assert chance_tests(study.behaviour.assign(accuracy=0.7))["chance_tests"].p.isna().all()
+
+
+def test_the_median_reaction_time_leaves_out_misses(make_study):
+    study = make_study()
+    before = describe(study)
+    trials = study.cohort.trials
+    missed = trials.assign(choice=np.nan, rt=99.0)
+    study.cohort = replace(study.cohort, trials=pd.concat([trials, missed], ignore_index=True))
+    for name, table in describe(study).items():
+        pd.testing.assert_frame_equal(table, before[name])
