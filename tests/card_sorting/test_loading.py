@@ -75,18 +75,54 @@ def test_a_deck_file_gives_the_cards(deck):
 
 def test_faults_in_trials_are_reported_together():
     write_session("a", "111115111111")
-    Path("b.csv").write_text(HEADER + "1,1,2,3,1,1\n3,1,red,3,1,yes\n")
+    Path("b.csv").write_text(HEADER + "1,1,2,3,1,1\n3,1,red,3,1,maybe\n")
     found = problems(TRIALS | {"columns": {"correct": "ok"}})
     assert "a.csv, row 7, column 'choice' holds '5'" in found
     assert "b.csv, row 3, column 'trial' holds '3'" in found
     assert "b.csv, row 3, column 'form' holds 'red'" in found
-    assert "b.csv, row 3, column 'ok' holds 'yes'" in found
+    assert "b.csv, row 3, column 'ok' holds 'maybe'" in found
 
 
 def test_feedback_that_contradicts_the_rules_is_refused():
     write_session("a", "441111111111")
-    columns = {"correct": "ok", "dimensions": ["form", "colour", "size"]}
-    assert "a.csv, row 4, column 'ok' holds '1'" in problems(TRIALS | {"columns": columns})
+    Path("a.csv").write_text(Path("a.csv").read_text().replace("5,1,2,3,1,1", "5,1,2,3,2,1"))
+    assert "a.csv, row 6, column 'ok' holds '1'" in problems(
+        TRIALS | {"columns": {"correct": "ok"}}
+    )
+
+
+def sorted_in_own_orders():
+    """Three people make 1, 2 and 3 errors before each of three categories."""
+    rows = []
+    for person, order in enumerate([(1, 2, 3), (3, 1, 2), (2, 1, 2)], start=1):
+        for rule in order:
+            sorts = [rule % 3 + 1] * person + [rule] * 10
+            rows += [(person, 1, 2, 3, pile, int(pile == rule), rule) for pile in sorts]
+    return pd.DataFrame(
+        rows, columns=["participant", "colour", "form", "size", "choice", "won", "rule"]
+    )
+
+
+@pytest.mark.parametrize("shown_by", ["feedback", "numbers", "names"])
+def test_each_person_is_scored_by_their_own_order_of_rules(shown_by):
+    table = sorted_in_own_orders().drop(columns="rule" if shown_by == "feedback" else "won")
+    if shown_by == "names":
+        table["rule"] = table["rule"].map({1: "Colour", 2: "form", 3: "size"})
+    table.to_csv("t.csv", index=False)
+    tables = read({"trials": "t.csv", "procedure": {"categories": 3}})
+    assert tables["indices"][["CC", "TE"]].to_numpy().tolist() == [[3, 3], [3, 6], [3, 9]]
+    assert "2 participants had the rules in another order" in describe(tables)
+
+
+def test_cards_in_words():
+    config = {"trials": "t.csv", "procedure": {"categories": 3}}
+    table = sorted_in_own_orders()
+    table.assign(colour="Red", form="star").to_csv("t.csv", index=False)
+    assert read(config | {"columns": {"correct": "won"}})["indices"].TE.tolist() == [3, 6, 9]
+    table.assign(colour="rot").to_csv("t.csv", index=False)
+    assert "card_sorting.key_cards" in problems(config)
+    words = {"key_cards": {"colour": ["rot", "grün", "gelb", "blau"]}}
+    assert read(config | words)["indices"].TE.tolist() == [3, 6, 9]
 
 
 def test_an_unfinished_session_must_be_excluded():

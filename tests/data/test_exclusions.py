@@ -48,3 +48,21 @@ def test_excluding_everyone_is_refused(refusal):
     assert "Every participant is excluded" in refusal(
         TRIALS, columns={"condition": "day"}, exclude_if={"trials_below": 9}
     )
+
+
+@pytest.mark.parametrize("sided", [False, True])
+def test_one_button_throughout_is_left_out_by_default(load, play, sided):
+    table, columns = play(6).drop(columns="correct_option"), {}
+    table.loc[table["participant"] == "p002", "choice"] = 1
+    if sided:
+        table["side"], columns = 1, {"side_of_a": "side"}
+        table.loc[160:240:3, "side"] = 2
+    cohort = load(table, columns=columns)
+    assert cohort.exclusions["participant"].tolist() == ["p002"]
+    assert cohort.notes == ["Excluded for giving one response throughout: 1 participant."]
+    assert load(table, columns=columns, exclude_if={"one_option": False}).exclusions.empty
+
+
+def test_exclusions_that_look_like_slips_are_refused(refusal, play):
+    assert "quote that reason" in refusal(play(3), exclude={"p001": "ill", "then withdrew": None})
+    assert "Did you mean 'p002'" in refusal(play(3), exclude={"2": "ill"})

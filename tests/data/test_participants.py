@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from flexfit.config.data import Groups
@@ -79,3 +80,38 @@ def test_groups_must_be_consistent(refusal):
     )
     groups = {"by": "dx", "contrast": {"dx": ["x", "z"]}}
     assert "nobody has dx 'z'" in refusal(table, groups=groups)
+
+
+def with_ages(play, ages):
+    trials = play(len(ages), trials=30)
+    return trials, pd.DataFrame({"participant": trials["participant"].unique(), "age": ages})
+
+
+AGES = [21, 25, 28, 30, 33, 34, 38, 41, 45, 47, 52, 55]
+
+
+@pytest.mark.parametrize("codes", [[-999], [999, 998], [-1], [99], [9999.0], [500, 500]])
+def test_a_code_that_is_not_listed(load, play, codes):
+    tables = with_ages(play, AGES + codes)
+    with pytest.raises(FlexfitError, match=r"row 14, column 'age'.*missing_values: {age: \["):
+        load(*tables).numbers("age")
+    assert load(*tables, missing_values={"Age": codes}).numbers("age").max() == 55
+    assert load(*tables, missing_values=codes).numbers("age").count() == 12
+    assert load(*tables, accept="missing_code").numbers("age").count() == 12 + len(codes)
+
+
+def test_a_general_code_must_not_erase_real_values(load, refusal, play):
+    trials, people = with_ages(play, [*AGES, 99])
+    people["iq"] = range(93, 106)
+    with pytest.raises(FlexfitError, match="row 8, column 'iq' holds '99'"):
+        load(trials, people, missing_values=99).numbers("iq")
+    cohort = load(trials, people, missing_values={"age": 99})
+    assert (cohort.numbers("iq").count(), cohort.numbers("age").count()) == (13, 12)
+    assert "Did you mean 'age'" in refusal(trials, people, missing_values={"agee": 99})
+
+
+@pytest.mark.parametrize("labels", [["pat.", "pat"], ["pat", "pat."]])
+def test_a_typo_is_refused_in_any_row_order(refusal, labels):
+    people = pd.DataFrame({"participant": ["01", "02"], "dx": labels})
+    groups = {"by": "dx", "contrast": {"dx": ["pat", "ctl"]}}
+    assert "Spell them alike" in refusal(TRIALS, people, groups)

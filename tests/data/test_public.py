@@ -29,6 +29,8 @@ def config(write):
         ("hbayesdm_prl", 20, 20, 2_000, 0),
         ("hbayesdm_prl_blocks", 3, 9, 1_800, 0),
         ("dezfouli2019", 101, 1_212, 132_251, 0),
+        ("verharen2020", 21, 84, 19_651, 0),
+        ("bagley_feedback", 40, 120, 13_038, 0),
     ],
 )
 def test_counts(load, config, name, people, series, trials, misses):

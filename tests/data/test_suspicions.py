@@ -18,7 +18,8 @@ def test_honest_cohorts_pass(load, play, columns, people, beta, eta):
 def test_constant_responders_pass(load, play, columns):
     table = play(30)
     table["outcome"] = table["outcome"].where(table["choice"] == 1, 1 - table["outcome"])
-    assert len(load(table.assign(choice=1), columns=columns).participants) == 30
+    kept = load(table.assign(choice=1), columns=columns, exclude_if={"one_option": False})
+    assert len(kept.participants) == 30
 
 
 def test_swapped_outcomes(load, refusal, play, columns):
@@ -103,3 +104,29 @@ def test_rows_sorted_by_something_else(load, refusal, play):
     assert load(shuffled, columns={"trial": "trial_number"}).trials.equals(expected)
     by_block = table.assign(trial_number=table["trial_number"] % 20)
     assert load(by_block).trials.equals(expected)
+
+
+@pytest.mark.parametrize("jitter", [0, 16])
+def test_timeouts_at_the_deadline(load, refusal, play, jitter):
+    rng = np.random.default_rng(0)
+    table = play(12).assign(rt=rng.integers(300, 1500, 960))
+    table.loc[::40, "rt"] = 1500 + rng.integers(0, jitter + 1, 24)
+    assert load(table).trials["choice"].notna().all()  # slow, with wins among them
+    table.loc[::40, "outcome"] = 0
+    assert "add unmarked_misses" in refusal(table)
+    assert load(table, missed_when={"rt": {"min": 1500}}).trials["choice"].isna().sum() == 24
+
+
+def test_keys_for_both_the_choice_and_the_correct_option(load, refusal, play):
+    table = play(10)
+    paid = table["choice"].where(table["outcome"] == 1, 3 - table["choice"])
+    assert len(load(table.assign(correct_option=paid)).participants) == 10
+    swapped = np.random.default_rng(0).random(len(table)) < 0.5
+    table.loc[swapped, ["choice", "correct_option"]] = 3 - table[["choice", "correct_option"]]
+    assert "add restless_correct_option" in refusal(table)
+
+
+def test_sides_where_feedback_is_too_weak_for_skill_to_show(refusal, play):
+    table = play(60, win=0.7, beta=0.7).drop(columns="correct_option")
+    table["choice"] = np.random.default_rng(0).integers(1, 3, len(table))
+    assert "add choice_is_side" in refusal(table)

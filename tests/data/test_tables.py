@@ -83,7 +83,7 @@ def test_no_header(write, delimiter):
         ("t.csv", 'id,site / 1,"a / 2,b', "row 2: a quote is stray"),
         ("t.csv", "id,site,site / 1,a,b", "2 columns called 'site'"),
         ("t.csv", "", "is empty"),
-        ("t.mat", b"MATLAB\x00\x01\x81\xff", "not a text table"),
+        ("t.bin", b"MATLAB\x00\x01\x81\xff", "not a text table"),
         ("t.xlsx", "id,site", "cannot be opened"),
         ("t.zip", "id,site", "cannot be opened"),
     ],

@@ -48,6 +48,7 @@ def describe(tables: Tables) -> str:
     notes = {
         "cards_missed": "unanswered cards count as non-perseverative errors",
         "cards_after_end": "cards sorted after the test had ended are left out",
+        "own_rule_order": "participants had the rules in another order, and are scored by it",
     }
     for column, note in notes.items():
         if count := np.sum(tables.get("indices", {}).get(column, 0)):

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from flexfit.card_sorting.recorded_rules import check_feedback, feedback_column, follow
 from flexfit.card_sorting.records import Records
 from flexfit.card_sorting.scoring import INDICES, score
 from flexfit.config.card_sorting import CardSorting
@@ -15,12 +16,17 @@ from flexfit.data.tables import read_table
 from flexfit.errors import FlexfitError
 
 NO_PILE = 4  # an unanswered card, which matches on no dimension
+STANDARD_KEY_CARDS = (
+    ("red", "green", "yellow", "blue"),
+    ("triangle", "star", "cross", "circle"),
+    ("one", "two", "three", "four"),
+)
 
 
 def trial_columns(config: CardSorting) -> list[str]:
     """The columns that trial files must have, beside the ID."""
     columns = config.columns
-    named = [name for name in (columns.trial, columns.correct) if name]
+    named = [name for name in (columns.trial, columns.correct, columns.rule) if name]
     return [columns.choice, *named, *(() if config.deck else columns.dimensions)]
 
 
@@ -30,11 +36,14 @@ def score_sessions(records: Records, ids: pd.Series, config: CardSorting) -> pd.
     with problems.gathering():
         position = _positions(records, ids, columns.trial or "trial")
     with problems.gathering():
-        chosen = _piles(records, columns.choice, config.piles, may_be_empty=True)
+        chosen = _piles(
+            records, columns.choice, config.piles, "Check card_sorting.piles.", may_be_empty=True
+        )
     with problems.gathering():
         matched = _read_deck(config) if config.deck else _matches(records, config)
-    with problems.gathering():
-        recorded = _feedback(records, columns.correct)
+    if columns.correct:
+        with problems.gathering():
+            check_feedback(records, columns.correct)
     problems.raise_any()
 
     person, people = pd.factorize(ids)
@@ -43,7 +52,14 @@ def score_sessions(records: Records, ids: pd.Series, config: CardSorting) -> pd.
     piles[position, person] = chosen
     matches = np.zeros((length, 3, len(people)), dtype=int)
     matches[position, :, person] = matched[position % len(matched)] if config.deck else matched
-    indices, feedback = score(matches, piles, procedure)
+    hits = matches[position, :, person] == chosen[:, None]
+    order = np.lexsort((position, person))
+    source, recorded = feedback_column(records, ids, hits, order, config)
+    rules = np.zeros_like(piles)
+    for own in np.split(order, np.bincount(person).cumsum()[:-1]):
+        rules[position[own], person[own]] = follow(hits[own], recorded[own], procedure.run)[0]
+    indices, feedback = score(matches, piles, procedure, rules)
+    reordered = (feedback != score(matches, piles, procedure)[1]).any(axis=0)
 
     sorted_cards, scored = np.bincount(person), (feedback >= 0).sum(axis=0)
     expected = feedback[position, person]
@@ -51,9 +67,9 @@ def score_sessions(records: Records, ids: pd.Series, config: CardSorting) -> pd.
     # After one disagreement the rule may differ too, so later ones say nothing new.
     first_wrong = pd.Series(position, index=ids.index)[is_wrong].groupby(ids[is_wrong]).idxmin()
     problems += [
-        f"{place}, column {columns.correct!r} holds {records.rows.at[place, columns.correct]!r}, "
-        "but the test's rules give the opposite feedback. Check the cards, the order of "
-        "card_sorting.columns.dimensions, and card_sorting.procedure."
+        f"{place}, column {source!r} holds {records.rows.at[place, source]!r}, which fits no "
+        "rule that has held since the last category. Check the cards, card_sorting.key_cards and "
+        "card_sorting.procedure."
         for place in first_wrong
     ]
     last_rows = ids.index.to_series().groupby(person).last()
@@ -69,6 +85,7 @@ def score_sessions(records: Records, ids: pd.Series, config: CardSorting) -> pd.
         cards=scored,
         cards_missed=((piles == NO_PILE) & (feedback >= 0)).sum(axis=0),
         cards_after_end=sorted_cards - scored,
+        own_rule_order=reordered.astype(int),
     )
 
 
@@ -86,13 +103,13 @@ def _positions(records: Records, ids: pd.Series, column: str) -> NDArray:
 
 
 def _piles(
-    records: Records, column: str, codes: tuple[str, ...], may_be_empty: bool = False
+    records: Records, column: str, codes: tuple[str, ...], fault: str, may_be_empty: bool = False
 ) -> NDArray:
     pile_of = {cells.code_key(code): pile for pile, code in enumerate(codes)}
     text = records.rows[column]
     piles = cells.per_value(text, lambda cell: pile_of.get(cells.code_key(cell), NO_PILE), int)
     unknown = (piles == NO_PILE) & ~(cells.is_missing(text) & may_be_empty)
-    records.refuse(column, unknown, f"not one of card_sorting.piles ({cells.listing(codes)}).")
+    records.refuse(column, unknown, f"not one of {cells.listing(codes)}. {fault}")
     return piles.to_numpy()
 
 
@@ -100,19 +117,18 @@ def _matches(records: Records, config: CardSorting) -> NDArray:
     """Row × dimension: the pile that the card matches."""
     problems, piles = Problems(), []
     for column in config.columns.dimensions:
+        found = set(map(cells.code_key, records.rows[column].unique()))
+        # Key cards differ between versions, so only feedback can vouch for the standard ones.
+        standard = [w for w in STANDARD_KEY_CARDS if config.columns.correct and found <= set(w)]
+        codes = config.key_cards.get(column) or next(iter(standard), config.piles)
+        fault = (
+            "If cards are described in words, list each pile's in card_sorting.key_cards, as in "
+            f"{{{column}: [first, second, third, fourth]}}."
+        )
         with problems.gathering():
-            piles.append(_piles(records, column, config.piles))
+            piles.append(_piles(records, column, codes, fault))
     problems.raise_any()
     return np.column_stack(piles)
-
-
-def _feedback(records: Records, column: str | None) -> NDArray:
-    if column is None:
-        return np.full(len(records.rows), np.nan)
-    text = records.rows[column]
-    right, wrong = cells.matches(text, ["1"]), cells.matches(text, ["0"])
-    records.refuse(column, ~(right | wrong | cells.is_missing(text)), "expected 1 or 0.")
-    return np.select([right, wrong], [1, 0], np.nan)
 
 
 def _read_deck(config: CardSorting) -> NDArray:

@@ -90,15 +90,20 @@ def _flag(condition: NDArray) -> NDArray:
     return condition.view(np.uint8)
 
 
-def score(matches: NDArray, piles: NDArray, procedure: Procedure) -> tuple[NDArray, NDArray]:
+def score(
+    matches: NDArray, piles: NDArray, procedure: Procedure, rules: NDArray | None = None
+) -> tuple[NDArray, NDArray]:
     """The indices (session × index) and feedback (card × session) of recorded sessions.
 
     `matches` is card × dimension × session and `piles` card × session. Feedback is −1 once a
-    session has ended.
+    session has ended. `rules` (card × session) is the dimension in force, if they did not simply
+    take turns.
     """
     examiner = Examiner(piles.shape[1], procedure)
     feedback = np.full(piles.shape, -1)
     for card in range(min(len(piles), procedure.cards)):
+        if rules is not None:
+            examiner.rule = (1 << rules[card]).astype(np.uint8)
         testing = examiner.testing == 1
         feedback[card, testing] = examiner.judge(matches[card], piles[card])[testing]
     return examiner.indices(), feedback

@@ -57,11 +57,11 @@ class Simulations(Section):
 
     ranges: Ranges = Ranges()
     """The parameters' ranges; the defaults are the paper's."""
-    draws: int = Field(default=200_000, ge=100)
+    draws: int = Field(default=200_000, ge=100, le=10_000_000)
     """Parameter sets behind the posteriors. Raise it if a group's effective draws are too few."""
     sessions: int = Field(default=100, ge=10, le=10_000)
     """Sessions played with each of them. Keep it a few times the size of the largest group."""
-    search_draws: int = Field(default=3000, ge=2)
+    search_draws: int = Field(default=3000, ge=2, le=1_000_000)
     """Parameter sets in the paper's search for one best fit."""
     search_sessions: int = Field(default=30, ge=2, le=10_000)
     """Sessions for each of those, and the number of agents in the paper's tests."""
@@ -77,10 +77,14 @@ class SortingColumns(Section):
     choice: str = "choice"
     """The pile chosen. An empty choice is scored as a non-perseverative error."""
     correct: str | None = None
-    """Recorded feedback (1 or 0). If named, it is checked against the scoring."""
+    """Recorded feedback (1 or 0), which gives each person's order of rules. By default any
+    column of 1s and 0s that fits the cards, or that is called `correct`."""
+    rule: str | None = None
+    """The rule in force, as a dimension's name or number, for files without feedback. By
+    default a column `rule`."""
     dimensions: tuple[str, str, str] = ("colour", "form", "size")
     """The columns that give the pile a card matches on each dimension, in the order in which
-    the rules apply. They are in the trial files or in `deck`."""
+    the rules apply unless the files show another. They are in the trial files or in `deck`."""
     indices: dict[Literal["CC", "TE", "PE", "NPE", "FMS"], str] = Field(default={})
     """The column of each index. In `summaries`, `_mean` and `_sd` follow the name."""
     n: str = "n"
@@ -105,6 +109,9 @@ class CardSorting(Section):
     """The user's names for the columns."""
     piles: tuple[str, str, str, str] = ("1", "2", "3", "4")
     """How the four piles are written."""
+    key_cards: dict[str, tuple[str, str, str, str]] = {}
+    """For a dimension that is given in words, its value on each pile's key card, as in
+    `{colour: [red, green, yellow, blue]}`."""
     exclude: dict[str, str] = Field(default={})
     """Participants to leave out, each with the reason."""
     procedure: Procedure = Procedure()
@@ -122,6 +129,12 @@ class CardSorting(Section):
             raise ValueError("summaries hold no individuals; remove participants and exclude.")
         if len(set(self.piles)) < len(self.piles):
             raise ValueError("piles must be four different codes.")
+        for dimension, words in self.key_cards.items():
+            if dimension not in self.columns.dimensions or len(set(words)) < len(words):
+                raise ValueError(
+                    f"key_cards.{dimension} must be one of columns.dimensions, with four "
+                    "different words."
+                )
         if len(set(self.columns.dimensions)) < len(self.columns.dimensions):
             raise ValueError("columns.dimensions must be three different columns.")
         return self

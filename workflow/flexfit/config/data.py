@@ -18,6 +18,7 @@ def _as_text(value: Any) -> Any:
 type Text = Annotated[str, BeforeValidator(_as_text)]
 type Codes = Annotated[OneOrMore[Text], Field(min_length=1)]
 type Coding = tuple[Codes, Codes]
+type MissingValues = OneOrMore[Text] | dict[str, OneOrMore[Text]]
 type Suspicion = Literal[
     "swapped_outcomes",
     "outcome_is_accuracy",
@@ -26,6 +27,11 @@ type Suspicion = Literal[
     "duplicate_participants",
     "unmarked_misses",
     "merged_sessions",
+    "restless_correct_option",
+    "one_sided_feedback",
+    "repeated_rows",
+    "short_runs",
+    "missing_code",
 ]
 
 
@@ -70,13 +76,21 @@ class Columns(Section):
         return self
 
 
-class Outcomes(Section):
-    """How feedback is written."""
+class Feedback(Section):
+    """The codes of a win and of a loss."""
 
     win: Codes
     """The code, or codes, of a win."""
     loss: Codes
     """The code, or codes, of a loss or an omitted reward."""
+
+
+class Outcomes(Feedback):
+    """How feedback is written."""
+
+    by_condition: dict[str, Feedback] = {}
+    """Conditions with codes of their own, as in `{avoid: {win: 0, loss: -1}}`. Name a level of
+    a condition column, or crossed levels joined by `/`."""
 
 
 class Range(Section):
@@ -108,8 +122,9 @@ class ExclusionRules(Section):
     """Fewer trials than this in all, misses included."""
     lacks_condition: bool = False
     """No answered trial in one of the conditions."""
-    one_option: bool = False
-    """The same option on every answered trial."""
+    one_option: bool | None = None
+    """The same option or key on every answered trial. By default this excludes those who
+    answered 20 trials or more, `true` excludes them all, and `false` keeps them."""
     missed_above: float | None = Field(default=None, ge=0, lt=1)
     """More than this share of trials missed."""
     outside: dict[str, Range] = {}
@@ -127,22 +142,24 @@ class Data(Section):
     """A table with a row per participant: groups, covariates and scales."""
     columns: Columns = Columns()
     """Your column for each role."""
-    options: Coding = (["1"], ["2"])
-    """How options A and B are written. Codes match by value (`1.0` is `1`) and ignore case."""
+    options: Coding | Literal["per_run"] = (["1"], ["2"])
+    """How options A and B are written. Codes match by value (`1.0` is `1`) and ignore case.
+    Write `per_run` if each run has its own two; A is then the first in natural order."""
     outcomes: Outcomes = Outcomes(win=["1"], loss=["0"])
     """How feedback is written."""
     codings: dict[str, Coding] = {}
     """Columns with their own two codes: options A and B, right and wrong, or the two sides."""
-    missed_when: dict[str, Codes] = {}
-    """Values that mark a missed trial, in any of these columns. An empty, NA or NaN choice is
-    always a miss."""
+    missed_when: dict[str, Codes | Range] = {}
+    """Values that mark a missed trial, in any of these columns, or a range such as
+    `{rt: {min: 2000}}`. An empty, NA or NaN choice is always a miss."""
     keep_rows: dict[str, Codes] = {}
     """Keep only rows with these values, in all of these columns, before anything else. `"*"`
     stands for any value that is not missing."""
     condition_levels: dict[str, list[Text]] = {}
     """The order of each condition column's levels. The default is natural order."""
-    missing_values: OneOrMore[Text] = []
-    """Your own codes for a missing group, covariate or scale, such as 999."""
+    missing_values: MissingValues = []
+    """Your own codes for a missing group, covariate or scale: by column, as in `{age: 99}`, or
+    a list for all columns."""
     exclude: dict[str, Text] = {}
     """Participants to leave out before validation, as `ID: reason`."""
     exclude_if: ExclusionRules = ExclusionRules()
@@ -162,6 +179,17 @@ class Data(Section):
     def _levels_of_conditions(self) -> Self:
         _check_levels("condition_levels", self.condition_levels, self.columns.condition)
         return self
+
+    @model_validator(mode="after")
+    def _sides_need_named_options(self) -> Self:
+        if self.options == "per_run" and (self.columns.side_of_a or self.columns.side_of_correct):
+            raise ValueError("`options: per_run` needs the chosen option itself, not its side.")
+        return self
+
+    def miss_codes(self, column: str) -> list[str]:
+        """The codes, if any, that `missed_when` lists under this name."""
+        codes = self.missed_when.get(column, [])
+        return [] if isinstance(codes, Range) else codes
 
 
 class Groups(Section):

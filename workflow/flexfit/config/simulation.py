@@ -1,6 +1,6 @@
 """Populations to simulate: for `flexfit simulate`, and for planning a study."""
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, PositiveFloat
 
 from flexfit.config.models import ModelChoice
 from flexfit.config.section import Section
@@ -25,7 +25,7 @@ class Score(Section):
     sd: NonNegativeFloat
     min: float | None = None
     max: float | None = None
-    digits: int = 0
+    digits: int = Field(default=0, ge=-15, le=15)
     missing: float = Field(default=0, ge=0, le=1)
     correlates: dict[str, float] = {}
     """Correlations with parameters, on the probit scale."""
@@ -33,7 +33,7 @@ class Score(Section):
 
 class SimulatedGroup(Section):
     labels: dict[str, str] = {}
-    size: PositiveInt
+    size: int = Field(ge=1, le=100_000)
     model: ModelChoice
     parameters: dict[str, Spread]
     scores: dict[str, Score] = {}

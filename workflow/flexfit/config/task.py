@@ -1,20 +1,22 @@
 """The `task` section: the design that produces feedback."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, PositiveInt, model_validator
 
 from flexfit.config.section import OneOrMore, Section
 
+type Count = Annotated[int, Field(ge=1, le=20_000)]
+
 
 class Criterion(Section):
     """Reversals that wait for the participant to learn."""
 
-    block_trials: tuple[PositiveInt, PositiveInt] = (6, 10)
+    block_trials: tuple[Count, Count] = (6, 10)
     """Lowest and highest least length of a block; each block draws its own."""
-    correct_in_a_row: PositiveInt = 3
+    correct_in_a_row: Count = 3
     """Correct choices in a row that then trigger the reversal."""
-    max_reversals: PositiveInt = 12
+    max_reversals: Count = 12
     """The run ends when this many reversals have been triggered."""
 
 

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, PositiveInt, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from flexfit.config.section import OneOrMore, Section
 from flexfit.config.simulation import Spread
@@ -12,6 +12,7 @@ def _both_groups(given: Any) -> Any:
     return given if isinstance(given, list | tuple) else (given, given)
 
 
+type Replicates = Annotated[int, Field(ge=1, le=10_000)]
 type GroupSize = Annotated[int, Field(ge=3, le=20_000)]
 type GroupSizes = Annotated[tuple[GroupSize, GroupSize], BeforeValidator(_both_groups)]
 
@@ -19,7 +20,7 @@ type GroupSizes = Annotated[tuple[GroupSize, GroupSize], BeforeValidator(_both_g
 class Recovery(Section):
     """Simulate from each fitted model, then fit every model to the simulation."""
 
-    replicates: PositiveInt = 10
+    replicates: Replicates = 10
     """Simulated groups for each generating model."""
     groups: OneOrMore[str] = []
     """Groups whose size, trials and fitted populations are used. By default the smallest."""
@@ -28,7 +29,7 @@ class Recovery(Section):
 class Calibration(Section):
     """Simulation-based calibration: draw from the prior, simulate, fit and rank the truth."""
 
-    replicates: int = Field(default=200, ge=20)
+    replicates: int = Field(default=200, ge=20, le=10_000)
     """Simulated groups for each model."""
     participants: GroupSize | None = None
     """People in each. By default as many as in the smallest group."""
@@ -50,13 +51,16 @@ class Power(Section):
     """Sizes to try: people per group, or `[other, reference]` for unequal groups."""
     trials: OneOrMore[Annotated[int, Field(gt=1, le=20_000)]] = []
     """Run lengths to try, with the reversals moved in proportion. By default the task's."""
-    replicates: PositiveInt = 100
+    replicates: Replicates = 100
     """Simulated studies of each size and length, with the effect."""
-    null_replicates: PositiveInt | None = None
+    null_replicates: Replicates | None = None
     """The same without it. By default as many."""
 
     @model_validator(mode="after")
     def _effects_of_the_population(self) -> Self:
         if unknown := self.effect.keys() - self.population.keys():
             raise ValueError(f"effect names {min(unknown)!r}, which population lacks.")
+        studies = self.replicates + (self.null_replicates or self.replicates)
+        if (studies := studies * len(self.participants) * max(len(self.trials), 1)) > 100_000:
+            raise ValueError(f"this asks for {studies:,} studies, and the limit is 100,000.")
         return self

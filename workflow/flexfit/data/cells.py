@@ -14,6 +14,8 @@ type Locate = Callable[[Any], str]
 """From a row's index label to its place, such as "trials.csv, row 7"."""
 
 MISSING = frozenset({"", "na", "n/a", "nan", "none", "null", "#n/a", "<na>", "#null!", ".", "[]"})
+# Not #NULL!, which is how SPSS writes a missing value into a workbook.
+FORMULA_ERROR = re.compile(r"#(N/A|NAME\?|(DIV/0|NUM|REF|VALUE|SPILL|CALC|DATA)!)")
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d{1,2})?")
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _DOTTED = re.compile(r"\d+\.\d+ \d+\.\d+")
@@ -66,6 +68,13 @@ def matches(cells: pd.Series, codes: Iterable[str]) -> pd.Series:
     if keys & MISSING:
         keys |= MISSING
     return per_value(cells, lambda text: code_key(text) in keys, bool)
+
+
+def number_or_nan(cells: pd.Series) -> pd.Series:
+    """The cells that plainly are numbers, for a column that need not hold any."""
+    return per_value(
+        cells, lambda text: key if isinstance(key := code_key(text), float) else np.nan, float
+    )
 
 
 def to_numbers(
@@ -177,17 +186,24 @@ def join_ids(parts: pd.DataFrame) -> pd.Series:
 
 
 def respell(cells: pd.Series, levels: Iterable[str], locate: Locate) -> pd.Series:
-    """Labels spelled as in the config's `levels`, refusing other labels spelled in two ways."""
+    """Labels spelled as in the config's `levels`, refusing other labels spelled in two ways.
+
+    Spellings of one whole number, such as runs `1` and `01`, are one label.
+    """
     listed = list(levels)
     spelling = {code_key(level): level for level in listed}
     labels = per_value(cells, lambda v: v if v in listed else spelling.get(code_key(v), v))
     seen: dict[str | float, str] = {}
+    merged = {}
     for row, label in labels.drop_duplicates().items():
         other = seen.setdefault(code_key(label.rstrip(".,;")), label)
         # Sessions 1.1 and 1.10 are equal as numbers, yet distinct.
-        if other != label and label not in listed and not _DOTTED.fullmatch(f"{label} {other}"):
+        if other == label or {label, other} <= set(listed) or _DOTTED.fullmatch(f"{label} {other}"):
+            continue
+        if not (whole_id(label).isdecimal() and whole_id(other).isdecimal()):
             raise FlexfitError(
                 f"{locate(row)}, column {cells.name!r} holds {label!r}, but other rows hold "
                 f"{other!r}. Spell them alike, or make them clearly different."
             )
-    return labels
+        merged[label] = merged[other] = str(int(whole_id(label)))
+    return per_value(labels, lambda label: merged.get(label, label)) if merged else labels

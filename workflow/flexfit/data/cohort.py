@@ -1,14 +1,17 @@
 """The validated cohort, which is all that later stages know of the user's files."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
 import pandas as pd
 
+from flexfit.config.data import MissingValues
 from flexfit.data.cells import find_column, listing, to_numbers
+from flexfit.data.missing import codes_among_values, unlisted_codes
 from flexfit.data.notes import Note
 from flexfit.data.participants import OWN_GROUP, ParticipantTable
+from flexfit.data.problems import Problems
 from flexfit.errors import FlexfitError, suggest
 
 
@@ -36,7 +39,9 @@ class Cohort:
     """How each column was read, in words."""
     tables: list[ParticipantTable] = field(default_factory=list)
     """What `participants` was made from, kept to regroup and to place an error."""
-    missing_values: list[str] = field(default_factory=list)
+    missing_values: MissingValues = field(default_factory=list)
+    accept: Sequence[str] = ()
+    """The checks that the config overrules."""
 
     @property
     def notes(self) -> list[str]:
@@ -80,10 +85,18 @@ class Cohort:
         """A column of `participants` as floats, NaN where missing."""
         sources = [table for table in self.tables if find_column(table.values.columns, column)]
         labels = self.labels(column)
-        advice = "Correct it, code a category as 0 and 1, or list it in data.missing_values."
+        advice = "Correct it, or list it in data.missing_values."
         if not sources:
             return to_numbers(labels, "participant {}".format, advice)
-        return to_numbers(labels, sources[0].locate, advice, sources[0].values)
+        table = sources[0]
+        numbers = to_numbers(labels, table.locate, advice, table.values)
+        # The whole table is judged, so that every subset of the cohort gets the same verdict.
+        text = table.values[find_column(table.values.columns, column)].rename(column)
+        problems = Problems(codes_among_values(text, self.missing_values, table.locate))
+        if "missing_code" not in self.accept:
+            problems += unlisted_codes(text, self.missing_values, table.locate)
+        problems.raise_any()
+        return numbers
 
     def without(self, reasons: Mapping[str, str]) -> Self:
         """The cohort less these participants, who join the exclusions with their reasons."""

@@ -1,14 +1,25 @@
 """Who the config's rules leave out. A reason names the rule, never the person's value."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from flexfit.config.data import ExclusionRules, Groups, Range
 from flexfit.data.cohort import Cohort
+from flexfit.data.notes import Note
 from flexfit.data.problems import Problems
 
+ONE_OPTION_FROM = 20
+"""Answered trials from which one response throughout is no accident."""
 
-def apply_rules(cohort: Cohort, rules: ExclusionRules, problems: Problems) -> Cohort:
-    """The cohort without those who meet a rule or never answered."""
+
+def apply_rules(
+    cohort: Cohort, rules: ExclusionRules, keys: pd.Series, problems: Problems
+) -> Cohort:
+    """The cohort without those who meet a rule or never answered.
+
+    `keys` is the number of different responses that each person gave, which may be sides.
+    """
     trials = cohort.trials
     choices = trials.groupby("participant")["choice"]
     total, answered = choices.size(), choices.count()
@@ -18,8 +29,13 @@ def apply_rules(cohort: Cohort, rules: ExclusionRules, problems: Problems) -> Co
     if rules.lacks_condition:
         done = trials.dropna(subset="choice").groupby("participant")["condition"].nunique()
         met["lacks a condition"] = done < len(cohort.conditions)
-    if rules.one_option:
-        met["chose one option throughout"] = choices.nunique() == 1
+    if rules.one_option is not False:
+        constant = (choices.nunique() == 1) | (keys.reindex(total.index) == 1)
+        constant &= answered >= (1 if rules.one_option else ONE_OPTION_FROM)
+        met["chose one option throughout"] = constant
+        if constant.any():
+            note = Note("Excluded for giving one response throughout", constant.index[constant])
+            cohort = replace(cohort, remarks=[*cohort.remarks, note])
     if (share := rules.missed_above) is not None:
         met[f"missed more than {100 * share:g}% of trials"] = (total - answered) / total > share
     for column, allowed in rules.outside.items():

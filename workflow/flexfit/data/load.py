@@ -1,5 +1,7 @@
 """Loads a cohort: every step from the user's files to validated trials, in order."""
 
+import re
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
 
@@ -12,13 +14,16 @@ from flexfit.data import cells, participants
 from flexfit.data.cells import listing
 from flexfit.data.cohort import Cohort
 from flexfit.data.exclusions import apply_rules, check_someone_is_left
+from flexfit.data.layouts import fold_events, name_options, refuse_formula_errors
 from flexfit.data.notes import Note
 from flexfit.data.participants import ParticipantTable
 from flexfit.data.problems import Problems
 from flexfit.data.responses import Codebook, read_responses
 from flexfit.data.rows import TrialRows, read_rows, role_columns
 from flexfit.data.series import arrange
+from flexfit.data.structure import check_structure
 from flexfit.data.suspicions import suspicions
+from flexfit.errors import suggest
 
 
 def load_cohort(data: Data, groups: Groups | None = None, task: Task | None = None) -> Cohort:
@@ -47,16 +52,29 @@ def _load(data: Data, groups: Groups, task: Task | None, problems: Problems) -> 
         problems[-1] += " Name its ID column in data.participants_id."
     rows = read_rows(data, problems)
     all_read = not problems
+    refuse_formula_errors(rows, data)
+    data = fold_events(rows, data)
     trials, conditions = arrange(rows, data, problems)
+    if data.options == "per_run":
+        name_options(trials, rows, data, problems)
     book = Codebook(rows, data)
     trials = trials.join(read_responses(trials, book, data, task, problems))
     trials = trials.join(_timings(rows, data, problems))
+    if not problems:
+        problems += check_structure(trials, rows, data)
     paths = np.array([str(path) for path in rows.paths], dtype=object)
     trials["file"] = pd.array(paths[rows.file[trials.index]], dtype=str)
 
     ids = set(trials["participant"].unique())
     tables = [*([listed] if listed else []), _trial_covariates(rows, data, groups, problems)]
     _check_ids(rows, listed, data, problems)
+    if isinstance(data.missing_values, dict) and not table_failed:
+        names = [name for table in tables for name in table.values.columns]
+        problems += [
+            f"data.missing_values: participants have no {name!r}. {suggest(name, names)}"
+            for name in data.missing_values
+            if not cells.find_column(names, name)
+        ]
     people = participants.join_participants(ids, tables, None, data.missing_values)
     if not table_failed:
         # A level may seem absent only because its files could not be read.
@@ -74,6 +92,7 @@ def _load(data: Data, groups: Groups, task: Task | None, problems: Problems) -> 
         codings=[*book.describe(), f"Order of trials: {order}"],
         tables=tables,
         missing_values=data.missing_values,
+        accept=data.accept,
     )
     absent = {person: "no trials" for person in rows.seen - ids}
     if listed:
@@ -86,11 +105,20 @@ def _load(data: Data, groups: Groups, task: Task | None, problems: Problems) -> 
     }
     cohort = cohort.without(absent)
     if not table_failed:
-        cohort = apply_rules(cohort, data.exclude_if, problems)
+        cohort = apply_rules(cohort, data.exclude_if, _count_keys(trials, book), problems)
     if not problems:
         problems += check_someone_is_left(cohort, groups)
     problems += suspicions(cohort.trials, data)
-    return replace(cohort, remarks=[*rows.notes, *_notes(cohort)], file_notes=rows.file_notes)
+    return replace(
+        cohort, remarks=[*rows.notes, *cohort.remarks, *_notes(cohort)], file_notes=rows.file_notes
+    )
+
+
+def _count_keys(trials: pd.DataFrame, book: Codebook) -> pd.Series:
+    """How many different keys or sides each participant used, where the files say."""
+    answered = trials["choice"].notna()
+    keys = book.read("choice", answered, Problems(), gaps=True)[answered]
+    return keys.groupby(trials["participant"]).nunique()
 
 
 def _timings(rows: TrialRows, data: Data, problems: Problems) -> pd.DataFrame:
@@ -99,7 +127,8 @@ def _timings(rows: TrialRows, data: Data, problems: Problems) -> pd.DataFrame:
         if not rows.has(column := getattr(data.columns, role)):
             continue
         text = rows[column]
-        for marker, codes in data.missed_when.items():
+        for marker in data.missed_when:
+            codes = data.miss_codes(marker)
             # A word that marks a miss, such as "timeout", may stand in place of any time.
             words = [code for code in codes if isinstance(cells.code_key(code), str)]
             own = cells.find_column([marker], column)
@@ -147,12 +176,26 @@ def _check_ids(
             f"No ID of {data.participants} ({listing(sorted(known), 3)}) is an ID of the trials "
             f"({listing(sorted(kept), 3)}). Check data.participants_id and the file pattern."
         )
+    problems += _mistaken_exclusions(data.exclude, rows.seen | known)
     concerned = {
         "Listed in data.exclude, but not in the files": set(data.exclude) - rows.seen - known,
         "The participants table has no row for": kept - known if listed else set(),
         "Similar IDs count as different people": set(chain(*participants.lookalike_ids(kept))),
     }
     rows.notes += [Note(fact, sorted(people)) for fact, people in concerned.items() if people]
+
+
+def _mistaken_exclusions(exclude: dict[str, str], ids: set[str]) -> Iterator[str]:
+    """An ID that no file has is fine if its data were deleted, unless it looks like a slip."""
+    numbers = {re.sub(r"\D", "", person).lstrip("0"): person for person in ids - set(exclude)}
+    for person in sorted(set(exclude) - ids):
+        if not exclude[person]:
+            yield (
+                f"data.exclude: {person!r} has no reason and is nobody's ID. If it is the rest of "
+                'a reason with a comma, quote that reason, as in {s03: "ill, then withdrew"}.'
+            )
+        elif person.isdecimal() and (meant := numbers.get(person.lstrip("0"))):
+            yield f"data.exclude: nobody has the ID {person!r}. Did you mean {meant!r}?"
 
 
 def _notes(cohort: Cohort) -> list[Note]:
@@ -171,6 +214,13 @@ def _notes(cohort: Cohort) -> list[Note]:
         ),
     }
     notes = [Note(fact, who.index[who]) for fact, who in concerned.items() if who.any()]
+    changes = series["correct_option"].diff().abs()
+    if changes.count() >= 50 and changes.mean() > 0.25:
+        fact = (
+            f"The correct option changes on {changes.mean():.0%} of trials. Check that its column "
+            "gives the better option, not each trial's feedback or side"
+        )
+        notes.append(Note(fact))
     if any("NA" in group.split("/") for group in cohort.participants["group"].unique()):
         fact = "NA counts as a group. If it means missing, list it in data.missing_values"
         notes.append(Note(fact))

@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
-from flexfit.config.data import Groups
+from flexfit.config.data import Groups, MissingValues
 from flexfit.data import cells
 from flexfit.data.cells import Locate, find_column, listing
+from flexfit.data.missing import codes_of
 from flexfit.data.problems import Problems
 from flexfit.data.tables import read_table
 from flexfit.errors import FlexfitError, suggest
@@ -36,11 +38,14 @@ def read_participants(
     path: Path, id_columns: Sequence[str], sheet: str | None = None, skip: Collection[str] = ()
 ) -> ParticipantTable:
     """A table with one row per participant. The IDs in `skip` are neither checked nor kept."""
-    table = read_table(path, id_columns, sheet=sheet)
+    try:
+        table = read_table(path, id_columns, sheet=sheet)
+    except FlexfitError as error:
+        table = _with_row_names(path, id_columns, sheet, error)
     ids = cells.join_ids(table[list(id_columns)])
     problems = Problems()
-    if len(blank := table.index[(table[list(id_columns)] == "").any(axis=1)]):
-        problems.append(f"{path}, row {listing(blank)}: the ID is empty. Fill it in.")
+    if len(blank := table.index[table[list(id_columns)].map(_is_no_id).any(axis=1)]):
+        problems.append(f"{path}, row {listing(blank)}: the ID is empty or an error. Fill it in.")
     ids = ids[~ids.isin(skip)].drop(blank, errors="ignore")
     repeated = ids[ids.duplicated(keep=False)]
     for participant, rows in repeated.groupby(repeated):
@@ -51,6 +56,23 @@ def read_participants(
     values = table.loc[ids.index].drop(columns=id_columns if len(id_columns) == 1 else [])
     places = pd.Series([f"{path}, row {row}" for row in ids.index], index=index)
     return ParticipantTable(values.set_axis(index), places)
+
+
+def _is_no_id(text: str) -> bool:
+    return not text or bool(cells.FORMULA_ERROR.fullmatch(text))
+
+
+def _with_row_names(
+    path: Path, id_columns: Sequence[str], sheet: str | None, error: FlexfitError
+) -> pd.DataFrame:
+    """The table, if its IDs are under an empty first header, where R puts the names of rows."""
+    if len(id_columns) == 1:
+        with suppress(FlexfitError):
+            table = read_table(path, [""], sheet=sheet)
+            # Numbers there may only count the rows, and would then match the wrong people.
+            if table.columns.get_loc("") == 0 and cells.number_or_nan(table[""]).isna().any():
+                return table.rename(columns={"": id_columns[0]})
+    raise error from None
 
 
 def constant_columns(rows: pd.DataFrame, ids: pd.Series, locate: Locate) -> ParticipantTable:
@@ -73,7 +95,7 @@ def join_participants(
     ids: Iterable[str],
     tables: Sequence[ParticipantTable] = (),
     groups: Groups | None = None,
-    missing_values: Sequence[str] = (),
+    missing_values: MissingValues | None = None,
 ) -> pd.DataFrame:
     """A row for each ID, sorted: `group`, the `by` columns, then the rest, NaN where missing.
 
@@ -86,7 +108,9 @@ def join_participants(
     for column in groups.by:
         with problems.gathering():
             levels = groups.contrast.get(column, [])
-            columns[column] = _levels(index, tables, column, levels, missing_values)
+            columns[column] = _levels(
+                index, tables, column, levels, codes_of(missing_values, column)
+            )
     problems.raise_any()
     label = cells.join_columns(pd.DataFrame(columns), "/") if columns else "all"
     grouping = set(map(cells.name_key, groups.by))
@@ -95,7 +119,7 @@ def join_participants(
         for column, values in table.values.reindex(index).items():
             if cells.name_key(column) in grouping:
                 continue
-            known = values.mask(cells.is_missing(values, missing_values))
+            known = values.mask(cells.is_missing(values, codes_of(missing_values, column)))
             if name := find_column(earlier, column):
                 columns[name] = columns[name].where(index.isin(tables[0].places.index), known)
             else:
@@ -129,7 +153,7 @@ def _levels(
     place: dict[str, str] = {}
     for table, name in sources:
         for person, value in table.values[name].reindex(index).dropna().items():
-            if cells.code_key(value) in absent:
+            if cells.code_key(value) in absent or cells.FORMULA_ERROR.fullmatch(value):
                 continue
             place.setdefault(person, table.locate(person))
             if cells.code_key(level.setdefault(person, value)) != cells.code_key(value):

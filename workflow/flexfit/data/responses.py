@@ -1,6 +1,8 @@
 """Reads choices, feedback and the correct option out of the user's codes."""
 
 from collections.abc import Sequence
+from copy import copy
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -9,6 +11,7 @@ from flexfit.config.data import Data
 from flexfit.config.task import Task
 from flexfit.data import cells
 from flexfit.data.cells import code_key, find_column, listing
+from flexfit.data.layouts import marked_missed
 from flexfit.data.notes import Note
 from flexfit.data.problems import Problems
 from flexfit.data.rows import TrialRows, role_columns
@@ -25,8 +28,11 @@ class Codebook:
     def __init__(self, rows: TrialRows, data: Data) -> None:
         self.rows = rows
         self.own = data.codings
+        self.per_run = data.options == "per_run"
+        self.by_condition = data.outcomes.by_condition
         self.columns = {role: name for role, name in role_columns(data).items() if rows.has(name)}
-        options = ("data.options", data.options, ("A", "B"))
+        codes = (["A"], ["B"]) if data.options == "per_run" else data.options
+        options = ("data.options", codes, ("A", "B"))
         self.codings = {
             "choice": options,
             "correct_option": options,
@@ -35,7 +41,7 @@ class Codebook:
         }
         if side := next((r for r in ("side_of_a", "side_of_correct") if r in self.columns), None):
             coded = (find_column(self.own, self.columns[role]) for role in ("choice", side))
-            sides = next((self.own[name] for name in coded if name), data.options)
+            sides = next((self.own[name] for name in coded if name), codes)
             self.codings[side] = self.codings["choice"] = ("data.codings", sides, ("1st", "2nd"))
         self.codings = {role: c for role, c in self.codings.items() if role in self.columns}
         for role, (_, _, meanings) in self.codings.items():
@@ -54,8 +60,11 @@ class Codebook:
                 raise FlexfitError(f"{key}: {both[0]!r} is given both meanings.")
 
     def describe(self) -> list[str]:
-        return [
-            f"Column {self.columns[role]!r} ({role}): {self._key(role)}" for role in self.codings
+        lines = [f"Column {self.columns[r]!r} ({r}): {self._key(r)}" for r in self.codings]
+        lines += ["A and B are each run's two options, in natural order"] if self.per_run else []
+        return lines + [
+            f"In {level}: win = {' or '.join(own.win)}, loss = {' or '.join(own.loss)}"
+            for level, own in self.by_condition.items()
         ]
 
     def _key(self, role: str) -> str:
@@ -75,9 +84,37 @@ class Codebook:
         key += f", as in {{{text.name}: [first, second]}}" if key == "data.codings" else ""
         fault = f"not in the coding ({self._key(role)}). Correct it or {key}. {_IF_MISSED}"
         if role == "choice":
-            fault += " A third option cannot be fitted."
+            fault += (
+                " If each run has its own two options, write `options: per_run`."
+                " A third option cannot be fitted."
+            )
         problems += cells.complain(stray, self.rows.locate, fault)
         return values
+
+    def read_outcomes(
+        self, conditions: pd.Series, needed: pd.Series, problems: Problems
+    ) -> pd.Series:
+        """1 for a win and 0 for a loss, by the codes of each row's condition."""
+        labels = list(conditions.unique())
+        won = pd.Series(np.nan, index=needed.index)
+        for level, own in self.by_condition.items():
+            here = cells.per_value(conditions, partial(_has_level, level), bool)
+            if not here.any():
+                problems.append(
+                    f"data.outcomes.by_condition: no condition is {level!r}. "
+                    + (suggest(level, labels) if any(labels) else "Set data.columns.condition.")
+                )
+            book = copy(self)
+            coding = (f"data.outcomes.by_condition.{level}", (own.win, own.loss), ("win", "loss"))
+            book.codings, book.own = {"outcome": coding}, {}
+            book.check(problems)
+            won = won.mask(here & needed, book.read("outcome", here & needed, problems, gaps=False))
+            needed = needed & ~here
+        return won.mask(needed, self.read("outcome", needed, problems, gaps=False))
+
+
+def _has_level(level: str, label: str) -> bool:
+    return code_key(level) in map(code_key, [label, *label.split("/")])
 
 
 def _decode(text: pd.Series, first: Sequence[str], second: Sequence[str]) -> pd.Series:
@@ -91,16 +128,14 @@ def read_responses(
     """`choice`, `outcome` and `correct_option` for the arranged `trials`."""
     rows, series = book.rows, trials["series"]
     book.check(problems)
-    missed = pd.Series(False, index=trials.index)
-    for column, codes in data.missed_when.items():
-        missed |= cells.matches(rows[column], codes).reindex(trials.index)
+    missed = marked_missed(rows, data).reindex(trials.index)
     response_role = "choice" if "choice" in book.codings else "correct"
     response = book.read(response_role, ~missed, problems, gaps=True).mask(missed)
     answered = response.notna()
     # Cells refused above are not misses, so a fault beside them is worth reporting too.
     attempted = answered | ~(missed | cells.is_missing(rows[book.columns[response_role]]))
     attempted = attempted.reindex(trials.index)
-    outcome = 2 * book.read("outcome", attempted, problems, gaps=False) - 1
+    outcome = 2 * book.read_outcomes(trials["condition"], attempted, problems) - 1
     correct_option = book.read("correct_option", answered, problems, gaps=True)
     right = book.read("correct", answered, problems, gaps=True).where(answered)
     choice = response
@@ -116,7 +151,8 @@ def read_responses(
             book.read("correct_option", answered, problems, gaps=False)
         elif task and from_task:
             # Right and wrong alone cannot tell which option came first, so it is called A.
-            correct_option = _scheduled(trials, pd.Series(1.0, trials.index), task, rows, problems)
+            always_a = pd.Series(1.0, trials.index)
+            correct_option = _scheduled(trials, always_a, task, rows, data, problems)
             if task.first_correct == "first_choice":
                 rows.notes.append(Note("Option A stands for whichever option was correct at first"))
         else:
@@ -130,7 +166,7 @@ def read_responses(
         if "correct" in book.codings:
             correct_option = _agree(choice, right)
         elif task and from_task:
-            correct_option = _scheduled(trials, choice, task, rows, problems)
+            correct_option = _scheduled(trials, choice, task, rows, data, problems)
     if (clash := _agree(_agree(choice, correct_option), right) == 0).any():
         fault = (
             "that contradicts the choice and the correct option. If this column holds the "
@@ -154,7 +190,12 @@ def _agree(first: pd.Series, second: pd.Series) -> pd.Series:
 
 
 def _scheduled(
-    trials: pd.DataFrame, choice: pd.Series, task: Task, rows: TrialRows, problems: Problems
+    trials: pd.DataFrame,
+    choice: pd.Series,
+    task: Task,
+    rows: TrialRows,
+    data: Data,
+    problems: Problems,
 ) -> pd.Series:
     """The correct option that a fixed design gives each trial."""
     by_series = trials.groupby("series")["trial"]
@@ -173,9 +214,24 @@ def _scheduled(
             f"by their numbers (affected: {listing(trials['participant'][unplaced].unique())}). "
             "Check task.trials and data.columns.trial and .run, or use data.exclude."
         )
-    short = trials["participant"][length < task.trials].unique()
-    if len(short):
-        rows.notes.append(Note("A run is shorter than the task", short))
+    short = trials["participant"][length < task.trials]
+    placed = rows.has(data.columns.trial) or not task.reversals_after or "short_runs" in data.accept
+    if len(short) and placed:
+        rows.notes.append(Note("A run is shorter than the task", short.unique()))
+    elif len(short):
+        index = short.index[0]
+        problems.append(
+            f"{rows.locate(index)}: {name_series(trials.loc[index])} has {length[index]:,} of the "
+            f"task's {task.trials:,} trials, and no trial numbers to place the reversals by "
+            f"(affected: {listing(short.unique())}). Set data.columns.trial or .correct_option. If "
+            "these runs only ended early, and lack no row before that, add short_runs to "
+            "data.accept."
+        )
+    if data.options == "per_run" and task.first_correct != "first_choice":
+        problems.append(
+            "task.first_correct cannot name an option where each run has its own. Set "
+            "data.columns.correct_option or .correct, or remove it."
+        )
     place = place.mask(complete, trials["position"])
     reversed_ = np.searchsorted(sorted(set(task.reversals_after)), place, side="right") % 2
     if task.first_correct == "first_choice":

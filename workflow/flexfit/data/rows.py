@@ -42,6 +42,9 @@ class TrialRows:
     def __getitem__(self, column: str | None) -> pd.Series:
         return self.table[find_column(self.table.columns, column or "")].rename(column)
 
+    def __setitem__(self, column: str, values: pd.Series) -> None:
+        self.table[find_column(self.table.columns, column) or column] = values
+
     def keep(self, kept: pd.Series) -> None:
         if not kept.all():
             self.table, self.participant = self.table[kept], self.participant[kept]
@@ -128,7 +131,7 @@ def _read_files(
                 f"The files' own column {name!r} is ignored: their paths give it. It differs in "
                 f"{listing((rows.paths[i].name for i in np.unique(file[differs])), 4)}."
             )
-        rows.table[find_column(table.columns, name) or name] = pd.Series(values, dtype=object)
+        rows[name] = pd.Series(values, dtype=object)
     if empty := [path for path, table in tables.items() if table.empty]:
         rows.file_notes.append(f"These files have a header but no rows: {listing(empty)}.")
     gaps = np.flatnonzero((np.diff(row) > 1) & (np.diff(file) == 0))

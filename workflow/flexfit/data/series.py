@@ -1,7 +1,5 @@
 """Puts rows in order, as series: one participant's trials from a fresh start."""
 
-import re
-
 import numpy as np
 import pandas as pd
 
@@ -13,9 +11,7 @@ from flexfit.data.problems import Problems
 from flexfit.data.rows import TrialRows
 
 MAX_SERIES_TRIALS = 20_000
-_SPLIT = "If these are separate runs or conditions, set data.columns.run or .condition."
-_SESSION = re.compile(r"(ses|session|visit|day|wave|time.?point).?(id|n|nr|no|num|number)?", re.I)
-_COUNTER = re.compile(r"trial.?(n|nr|no|num|number|count|index)", re.I)
+SPLIT = "If these are separate runs or conditions, set data.columns.run or .condition."
 
 
 def arrange(rows: TrialRows, data: Data, problems: Problems) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -41,12 +37,10 @@ def arrange(rows: TrialRows, data: Data, problems: Problems) -> tuple[pd.DataFra
         _check_numbers(trials, rows, problems)
     elif not numbered:
         _check_one_file(trials, rows, problems)
-    if not problems:
-        _check_unused_columns(trials, rows, data, problems)
     for index in trials.index[trials["position"] == MAX_SERIES_TRIALS]:
         problems.append(
             f"{rows.locate(index)}: {name_series(trials.loc[index])} has over "
-            f"{MAX_SERIES_TRIALS:,} trials in one run, which is the limit. {_SPLIT}"
+            f"{MAX_SERIES_TRIALS:,} trials in one run, which is the limit. {SPLIT}"
         )
     return trials, conditions
 
@@ -113,7 +107,7 @@ def _check_numbers(trials: pd.DataFrame, rows: TrialRows, problems: Problems) ->
         )
     if len(repeats):
         problems[-1] += (
-            f" {_SPLIT} If the count restarts but learning goes on, set data.columns.trial to null."
+            f" {SPLIT} If the count restarts but learning goes on, set data.columns.trial to null."
             " If people share an ID, add their group or site to data.columns.participant."
             " Otherwise keep one row or file."
         )
@@ -130,31 +124,6 @@ def _check_one_file(trials: pd.DataFrame, rows: TrialRows, problems: Problems) -
     for index, trial in starts.drop_duplicates("participant").head(5).iterrows():
         problems.append(
             f"{rows.locate(index)}: {name_series(trial)} already has trials in "
-            f"{rows.paths[rows.file[trial['earlier']]]}. {_SPLIT} If they are one run, set "
+            f"{rows.paths[rows.file[trial['earlier']]]}. {SPLIT} If they are one run, set "
             "data.columns.trial. If one file is a copy or a false start, move it away."
         )
-
-
-def _check_unused_columns(
-    trials: pd.DataFrame, rows: TrialRows, data: Data, problems: Problems
-) -> None:
-    """Columns whose names and values say that the series are not as the config has them."""
-    by_row_order = data.columns.trial and not rows.has(data.columns.trial)
-    for column in rows.table.columns:
-        if _SESSION.fullmatch(column) and "merged_sessions" not in data.accept:
-            values = rows[column][trials.index].replace("", None)
-            first = values.groupby(trials["series"]).transform("first")
-            if len(later := trials.index[values.notna() & (values != first)]):
-                problems.append(
-                    f"{rows.locate(later[0])}: column {column!r} changes within the trials of "
-                    f"{name_series(trials.loc[later[0]])}. {_SPLIT} If learning goes on across "
-                    "them, add merged_sessions to data.accept."
-                )
-        elif _COUNTER.fullmatch(column) and by_row_order:
-            count = pd.to_numeric(rows[column][trials.index], errors="coerce")
-            back = trials.index[count.groupby(trials["series"]).diff() < 0]
-            if len(back) and not trials.assign(trial=count).duplicated(["series", "trial"]).any():
-                problems.append(
-                    f"{rows.locate(back[0])}: the rows are not in the order of column {column!r}. "
-                    "Name it in data.columns.trial, or set that to null if the rows are in order."
-                )

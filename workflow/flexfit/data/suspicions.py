@@ -26,6 +26,8 @@ def suspicions(trials: pd.DataFrame, data: Data) -> list[str]:
         "outcome_is_accuracy": _outcome_is_accuracy,
         "duplicate_participants": _duplicate_participants,
         "unmarked_misses": _unmarked_misses,
+        "restless_correct_option": _restless_correct_option,
+        "one_sided_feedback": _one_sided_feedback,
     }
     answered = _with_history(trials)
     if answered.empty:
@@ -150,20 +152,84 @@ def _choice_is_side(trials: pd.DataFrame, data: Data) -> Iterator[str]:
             f"Column {data.columns.choice!r}: people win {trials['won'].mean():.0%} of trials, "
             f"yet their choices look like coin flips and neither option pays for long. {advice}"
         )
+    elif (
+        aimless and pays.empty and _is_nil(lasts) and _is_nil(_effect(trials, "had_won", "stayed"))
+    ):
+        yield (
+            f"Column {data.columns.choice!r}: the cohort as a whole ignores feedback, staying as "
+            f"often after a loss as after a win, and neither option pays for long. {advice}"
+        )
+
+
+def _is_nil(effect: pd.DataFrame) -> bool:
+    """Whether an effect is shown to be small, and not merely not shown."""
+    return ((effect["effect"].abs() + 2 * effect["error"] < 0.1) & (effect["z"].abs() < 3)).any()
+
+
+def _restless_correct_option(trials: pd.DataFrame, data: Data) -> Iterator[str]:
+    """People who follow feedback chose pictures, even if the column only says which one paid."""
+    changes = trials.groupby("series")["correct_option"].diff().abs().dropna()
+    restless = len(changes) >= 30 and changes.mean() - 3 * changes.sem() > 0.25
+    if restless and not (_effect(trials, "had_won", "stayed")["z"] > 3).any():
+        yield (
+            f"The correct option changes on {changes.mean():.0%} of trials, and people do not "
+            "repeat what won. If the choice and the correct option are keys or sides, give the "
+            "pictures instead, or name the column of A's side in data.columns.side_of_a."
+        )
+
+
+def _one_sided_feedback(trials: pd.DataFrame, data: Data) -> Iterator[str]:
+    """One code can be the better result in one condition and the worse in another."""
+    for part in ("condition", "run", "group"):
+        won = trials.groupby(part)["won"].agg(["mean", "size"])
+        lopsided = won["mean"][(won["size"] >= 30) & won["mean"].isin([0, 1])]
+        if len(won) > 1 and len(lopsided):
+            label, lacking = lopsided.index[0], "loss" if lopsided.iloc[0] else "win"
+            level = label if part == "condition" else "CONDITION"
+            yield (
+                f"Column {data.columns.outcome!r}: {part} {label!r} has no {lacking}. A win is the "
+                "better of two results, even if it is 0. Give a condition its own codes, as in "
+                f"data.outcomes.by_condition: {{{level}: {{win: 0, loss: -1}}}}."
+            )
+            return
 
 
 def _unmarked_misses(trials: pd.DataFrame, data: Data) -> Iterator[str]:
     """Many programs score a timeout as a wrong response, and only its time gives it away."""
-    timed = trials["rt"] > 0
-    untimed = trials[~timed & (timed.groupby(trials["series"]).transform("mean") > 0.5)]
-    alike = not untimed["won"].any() or (len(untimed) >= 20 and untimed["choice"].nunique() == 1)
-    if len(untimed) >= 5 and alike:
+    rt = trials["rt"]
+    untimed = trials[~(rt > 0) & ((rt > 0).groupby(trials["series"]).transform("mean") > 0.5)]
+    found = []
+    if len(untimed) >= 5 and (not untimed["won"].any() or _one_choice(untimed)):
         codes = ", ".join(f"{time:g}" for time in untimed["rt"].dropna().unique()[:3]) or '""'
+        found.append((untimed, "no time", f"[{codes}]"))
+    if rt[rt > 0].nunique() > 10 and len(late := _at_a_deadline(trials[rt > 0])):
+        low, high = late["rt"].min(), late["rt"].max()
+        mark = f"[{low:.15g}]" if low == high else f"{{min: {low:.15g}}}"
+        found.append((late, f"a time of {'' if low == high else 'just over '}{low:g}", mark))
+    for timeouts, time, mark in found:
         yield (
-            f"Column {data.columns.rt!r}: {len(untimed):,} trials have no time, and all have the "
-            f"same result ({listing(untimed['participant'].unique())}). If they are timeouts, "
-            f"write data.missed_when: {{{data.columns.rt}: [{codes}]}}, with the cells' own text."
+            f"Column {data.columns.rt!r}: {len(timeouts):,} trials have {time}, and all have the "
+            f"same result ({listing(timeouts['participant'].unique())}). If they are timeouts, "
+            f"write data.missed_when: {{{data.columns.rt}: {mark}}}, with the cells' own text."
         )
+
+
+def _one_choice(trials: pd.DataFrame) -> bool:
+    return len(trials) >= 20 and trials["choice"].nunique() == 1
+
+
+def _at_a_deadline(trials: pd.DataFrame) -> pd.DataFrame:
+    """Trials that pile up at one time, or just after it, and have one result beyond chance."""
+    rt, losing = trials["rt"], 1 - trials["won"].mean()
+    last = trials[rt == rt.max()]
+    beyond_wins = trials[(rt > rt[trials["won"] == 1].max()) & (rt > 0.97 * rt.max())]
+    # An exact tie among the slowest is evidence in itself.
+    piles = [(beyond_wins, 1e-4), (last, 0.05), (trials[rt == rt.mode().max()], 1e-5)]
+    for pile, chance in piles:
+        all_lost = not pile["won"].any() and losing ** len(pile) < chance
+        if len(pile) >= 5 and (all_lost or (_one_choice(pile) and pile["rt"].nunique() == 1)):
+            return pile
+    return trials[:0]
 
 
 def _duplicate_participants(trials: pd.DataFrame, data: Data) -> Iterator[str]:

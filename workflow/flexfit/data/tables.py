@@ -17,6 +17,7 @@ from python_calamine import CalamineError, CalamineWorkbook
 
 from flexfit.data.cells import find_column, listing, name_key
 from flexfit.data.files import is_litter
+from flexfit.data.formats import READERS, cell_text, read_saved
 from flexfit.errors import FlexfitError, suggest
 
 MAX_BYTES = 500_000_000
@@ -50,9 +51,13 @@ def read_table(
     and any `optional` ones come back under the spelling asked for. `header` names the columns of
     a file that has no header row. Empty cells are "", and `cells.to_numbers` reads numbers.
     """
+    rows: Rows
     try:
         name, content = _read_bytes(path)
-        if Path(name).suffix.lower() in _WORKBOOKS:
+        if (suffix := Path(name).suffix.lower()) in READERS:
+            header, body = read_saved(path, suffix, content, wanted)
+            rows, spaced = body.__iter__, False
+        elif suffix in _WORKBOOKS:
             rows, spaced = _choose_sheet(path, content, wanted, sheet), False
         else:
             rows, spaced = _choose_delimiter(path, content, wanted, header)
@@ -82,7 +87,8 @@ def _read_bytes(path: Path) -> tuple[str, bytes]:
 
 
 def _check_size(path: Path, name: str, size: int) -> None:
-    limit = MAX_WORKBOOK_BYTES if Path(name).suffix.lower() in _WORKBOOKS else MAX_BYTES
+    packed = Path(name).suffix.lower() in {*_WORKBOOKS, *READERS}
+    limit = MAX_WORKBOOK_BYTES if packed else MAX_BYTES
     if size > limit:
         raise FlexfitError(
             f"{path} holds {size / 1e6:,.0f} MB, and the limit is {limit / 1e6:,.0f} MB. "
@@ -101,7 +107,9 @@ def _choose_sheet(path: Path, content: bytes, wanted: Sequence[str], sheet: str 
             continue
         if (cells.end[0] + 1) * (cells.end[1] + 1) > MAX_CELLS:
             raise FlexfitError(f"{path}: sheet {name!r} has over {MAX_CELLS:,} cells.")
-        sheets[name] = partial(_sheet_rows, cells.to_python(skip_empty_area=False))
+        sheets[name] = partial(
+            _sheet_rows, cells.to_python(skip_empty_area=False, preserve_errors=True)
+        )
     if not sheets:
         raise FlexfitError(f"{path} is empty.")
     hits = {name: _hits(_find_header(rows, wanted)[1], wanted) for name, rows in sheets.items()}
@@ -114,12 +122,7 @@ def _choose_sheet(path: Path, content: bytes, wanted: Sequence[str], sheet: str 
 
 
 def _sheet_rows(cells: Sequence[Sequence[object]]) -> Iterator[list[str]]:
-    for row in cells:
-        # A workbook stores ID 7 as 7.0.
-        yield [
-            f"{cell:.15g}" if isinstance(cell, float) else normalize("NFC", str(cell))
-            for cell in row
-        ]
+    return (list(map(cell_text, row)) for row in cells)
 
 
 def _choose_delimiter(
@@ -168,7 +171,8 @@ def _find_header(rows: Rows, wanted: Sequence[str]) -> tuple[int, list[str]]:
     best, merit = (0, list[str]()), (0, 0)
     try:
         for number, row in enumerate(islice(rows(), TITLE_ROWS), start=1):
-            here = (_hits(row, wanted), len(row) - row.count(""))
+            # R and pandas leave the first header empty, above the rows' names.
+            here = (_hits(row, wanted), len(row) - row[1:].count("")) if any(row) else (0, 0)
             if here > merit:
                 best, merit = (number, [cell.strip() for cell in row]), here
             # One name alone could be a line such as "participant: 7" above the real header.
@@ -194,7 +198,7 @@ def _name_columns(
         elif alike:
             place = found.index(find_column(alike, name) or name)
             # A column that plays two roles keeps the first spelling.
-            if names[place] == found[place]:
+            if names[place] == found[place] or not name:
                 names[place] = name
         elif name in wanted:
             known = [column[:40] for column in found[:40] if column]

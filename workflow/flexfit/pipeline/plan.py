@@ -10,7 +10,7 @@ from typing import Any
 
 from snakemake.utils import update_config
 
-from flexfit.config.section import read_yaml
+from flexfit.config.section import read_overrides, read_yaml
 from flexfit.config.study import Config
 from flexfit.errors import FlexfitError
 from flexfit.files import digest
@@ -100,13 +100,13 @@ def minutes(job: dict[str, Any], attempt: int) -> int:
     return int(job.get("fits", 1) * (2 + job["trials"] / 400) + 20) * attempt
 
 
-def plan_run(files: Sequence[Path], overrides: dict[str, Any]) -> Plan:
+def plan_run(files: Sequence[Path], overrides: dict[str, Any], typed: Iterable[str] = ()) -> Plan:
     """From Snakemake's --configfile and --config. It exits with the problems if there are any."""
     sources = list(files) or [Path("config/config.yaml")]
     try:
         # Read again, because Snakemake's YAML turns a group called `no` into false.
         settings: dict[str, Any] = {}
-        for layer in (*map(read_yaml, sources), overrides):
+        for layer in (*map(read_yaml, sources), read_overrides(overrides, typed)):
             update_config(settings, layer)
         return Plan(settings, ", ".join(map(str, sources)))
     except FlexfitError as error:
