@@ -51,7 +51,9 @@ def unlisted_codes(text: pd.Series, missing_values: MissingValues, locate: Locat
     # The spread of a few values is uncertain, so they must be further away.
     sds = beyond / (rest.std() * (1 + 5 / len(rest)))
     impossible = (values < 0) & ((rest.min() >= 10) | ((rest.min() >= 0) & repeats & (sds > 1)))
-    far = (code_like & ((sds > 2.5) | impossible)) | (repeats & (sds > 4))
+    plainly_a_code = code_like & (values.abs() > 9)
+    far = (plainly_a_code & (sds > 2.5)) | ((code_like | repeats) & (sds > 4))
+    far |= code_like & impossible
     codes = ", ".join(f"{value:.15g}" for value in values[far].unique())
     fault = (
         f"the other values run from {rest.min():g} to {rest.max():g}. If it means missing, write "
