@@ -1,10 +1,15 @@
 """Small simulated studies in a folder of their own, run as users run them."""
 
+import os
 import re
+import signal
 import subprocess
 import sys
 from collections import Counter
+from contextlib import chdir, contextmanager, nullcontext, suppress
+from importlib import import_module
 from pathlib import Path
+from unittest.mock import patch
 
 import yaml
 from made_up import LEARNERS, TASK
@@ -12,9 +17,51 @@ from made_up import LEARNERS, TASK
 import flexfit
 from flexfit.cli import init
 from flexfit.config.simulation import Simulation
+from flexfit.config.study import Config
+from flexfit.pipeline.plan import make_plan, read_settings
 from flexfit.simulation.cohorts import as_files, simulate_cohort
 
 SNAKEMAKE = [str(Path(sys.executable).with_name("snakemake")), "--cores", "2"]
+
+SHORT = {"draws": 50, "max_rounds": 1, "max_refits": 0}  # for tests that read no estimate
+
+
+def _missing_jobs(work, targets):
+    """The jobs whose last output is missing, in order, with their arguments."""
+    jobs, at = work.jobs, work.folder.joinpath
+    found = [("check_study", at(f"plans/summary-{work.edition}.txt"))]
+    for key in jobs["fits"]:
+        found += [("fit_model", key, work.fit_file(key))]
+        found += [("score_model", key, at(f"scores/{key}-{jobs['score_code']}.pickle"))]
+    for name in jobs["predictions"]:
+        outputs = at(f"predictions/{name}.pickle"), at(f"regressors/{name}.pickle")
+        found += [("predict_choices", *name.split("-"), *outputs)]
+    found += [("find_optimum", key, at(f"optima/{key}.pickle")) for key in jobs["optima"]]
+    for target in targets:
+        wanted = jobs["validations"][target]
+        found += [("run_batch", name, at(f"batches/{name}.pickle")) for name in wanted["batches"]]
+        found += [("summarise_validation", target, at(wanted["summary"]))]
+    found += [("write_report", at(f"plans/published-{work.edition}"))]
+    return [(job, arguments) for job, *arguments in found if not arguments[-1].exists()]
+
+
+class Run(subprocess.Popen):
+    def read_until(self, words):
+        output = ""
+        while words not in output:
+            line = self.stdout.readline()
+            assert line, f"The run ended first:\n{output}"
+            output += line
+        return output
+
+    def signal(self, number):
+        with suppress(ProcessLookupError):
+            os.killpg(self.pid, number)
+
+    def finish(self):
+        output = self.stdout.read()
+        assert self.wait() == 0, output
+        return output
 
 
 class Study:
@@ -70,12 +117,46 @@ class Study:
         assert (done.returncode == 0) == succeeds, done.stdout
         return done.stdout
 
+    @contextmanager
+    def running(self, *arguments):
+        """A run in the background, which does not outlive the block."""
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+        with Run([*SNAKEMAKE, *arguments], cwd=self.folder, start_new_session=True, **pipes) as run:
+            try:
+                yield run
+            finally:
+                run.signal(signal.SIGKILL)
+
     def planned(self, *arguments, **options):
         """The jobs that a run would start, by rule."""
         counts = re.findall(
             r"^(\w+) +(\d+)$", self.run("--dry-run", *arguments, **options), re.MULTILINE
         )
         return Counter({rule: int(count) for rule, count in counts})
+
+    def plan(self, store=False):
+        self.save()
+        with chdir(self.folder):
+            config = Config.parse(*read_settings([], {}))
+            return make_plan(config, self.folder / config.results, store)
+
+    def lacking(self):
+        """How many products of each kind a run would have to make."""
+        return Counter(job for job, _ in _missing_jobs(self.plan().work, ()))
+
+    def build(self, *targets, figures=False, threads=1):
+        """Do a run's jobs in this process, which saves their imports. Returns the cautions.
+
+        Rendering figures is most of a report's time, so by default their files are empty.
+        """
+        plan = self.plan(store=True)
+        plan.work.threads = threads
+        blank = patch("matplotlib.figure.Figure.savefig", lambda _, path, **options: path.touch())
+        with chdir(self.folder), nullcontext() if figures else blank:
+            for job, arguments in _missing_jobs(plan.work, targets):
+                module = import_module(f"flexfit.pipeline.jobs.{job}")
+                getattr(module, job)(plan.work, *arguments)
+        return plan.closing_message()
 
     def tables(self, results="results"):
         return flexfit.open_results(self.folder / results).tables

@@ -55,14 +55,53 @@ def test_an_installation_runs_a_study_and_is_never_written_to(finished, tmp_path
     assert "Participants: 120" in example.stdout and (study / "profiles/slurm/config.yaml").exists()
     for name in ("trials.csv", "people.csv", "config/config.yaml"):
         shutil.copy(finished.folder / name, study / name)
-    done = subprocess.run(
-        [*snakemake, "--printshellcmds"], cwd=study, check=True, capture_output=True, text=True
-    )
-    assert str(home) in done.stderr and contents() == before
-    assert (study / "results/tables/contrasts.csv").read_bytes() == finished.numbers()[
-        "contrasts.csv"
-    ]
+    # The two sources give the same files, so one whole run shows that they work.
+    dry = ["--dry-run"] * (source == "git")
+    subprocess.run([*snakemake, *dry], cwd=study, check=True)
+    where = [python, "-B", "-c", "import flexfit; print(flexfit.__file__)"]
+    assert str(home) in subprocess.check_output(where, cwd=study, text=True)
+    assert contents() == before
+    if not dry:
+        contrasts = (study / "results/tables/contrasts.csv").read_bytes()
+        assert contrasts == finished.numbers()["contrasts.csv"]
     assert subprocess.run([home / "bin/flexfit", "init", study]).returncode == 1
+
+
+MODULE = """
+from flexfit.locations import bundled
+
+module learning:
+    snakefile: str(bundled("workflow/Snakefile"))
+    config: {settings}
+    prefix: "ignored"
+
+use rule * from learning as learning_*
+
+rule spoil:
+    input: rules.learning_write_report.output.report
+    output: touch("spoilt")
+    shell: "echo spoilt > trials.csv"
+
+# Like a job on a cluster, a `run` rule reads all the Snakefiles again.
+rule after:
+    default_target: True
+    input: "spoilt", report=rules.learning_write_report.output.report
+    output: "copy.html"
+    run: shell("cp {{input.report:q}} {{output}}")
+"""
+
+
+def test_as_a_module_of_another_workflow(study):
+    shutil.rmtree(study.folder / "config")
+    shutil.rmtree(study.folder / "profiles")
+    next(study.folder.glob("results/work/scores/*")).unlink()
+    (study.folder / "Snakefile").write_text(
+        MODULE.format(settings=study.config | {"simulated": False})
+    )
+    output = study.run()
+    assert output.count("Scoring cu") == 1 and "Fitting" not in output
+    report = (study.folder / "copy.html").read_text()
+    assert "is lower" in report and "Simulated data." not in report
 
 
 @pytest.mark.slurm
@@ -71,7 +110,11 @@ def test_a_cluster_gives_the_same_results(finished, tmp_path):
     # The test cluster has no accounting database.
     options = "--slurm-status-command squeue --slurm-no-account"
     options += " --slurm-init-seconds-before-status-checks 2 --seconds-between-status-checks 2"
-    output = study.run("--profile", "profiles/slurm", *options.split())
+    with study.running("--profile", "profiles/slurm", *options.split()) as run:
+        output = run.read_until("has been submitted with SLURM jobid")
+        study.config["seed"] = 2  # which the queued jobs must not see
+        study.save()
+        output += run.finish()
     assert 3 <= output.count("has been submitted with SLURM jobid") < 8  # the small jobs share
     assert study.numbers() == finished.numbers()
 

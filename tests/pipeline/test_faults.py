@@ -1,145 +1,136 @@
-import os
+"""Runs that are killed, edited under way, or short of disk space."""
+
+import errno
 import resource
-import shutil
 import signal
 import subprocess
-import time
-from contextlib import suppress
+import sys
+import tempfile
+import threading
 
-import psutil
 import pytest
-from studies import SNAKEMAKE, Study
+from studies import SHORT, Study
 
+from flexfit.errors import FlexfitError
 from flexfit.files import written_whole
-from flexfit.models.compiler import _toolchain_folder
-from flexfit.pipeline.plan import memory_mb, minutes, plan_run
+from flexfit.models import compiler
+from flexfit.pipeline.jobs.fit_model import fit_model
+from flexfit.pipeline.plan import memory_mb, minutes
+from flexfit.pipeline.script import explain
 
 
-def start(study, *arguments, **options):
-    log = (study.folder / f"run{len(arguments)}.log").open("w")
-    return subprocess.Popen(
-        [*SNAKEMAKE, *arguments],
-        cwd=study.folder,
-        stdout=log,
-        stderr=log,
-        start_new_session=True,
-        **options,
-    )
+def without_a_fit(study):
+    """So that the next run fits group a again, and nothing else."""
+    work = study.plan().work
+    work.fit_file(work.jobs["main_fits"]["a", "cu"]).unlink()
+    (study.folder / "results/fits/a.cu.nc").unlink()
 
 
-def wait_for(run, found):
-    while run.poll() is None:
-        if result := found():
-            return result
-        time.sleep(0.005)
-    pytest.fail("The run ended first.")
+def test_a_run_that_is_killed_and_then_edited_finishes_with_the_planned_numbers(study, finished):
+    without_a_fit(study)
+    with study.running("--cores", "1") as run:
+        run.read_until("Fitting cu · a")
+        run.read_until("cu · a: ")  # the first word from the sampler
+    assert "Out of date." in study.report()
+    assert "--unlock" in study.run(succeeds=False)
+    study.run("--unlock")
 
-
-def children(run, prefix, argument=""):
-    try:
-        return [
-            process
-            for process in psutil.Process(run.pid).children(recursive=True)
-            if process.name().startswith(prefix) and argument in " ".join(process.cmdline())
-        ]
-    except psutil.NoSuchProcess:
-        return []
-
-
-def frozen_chain(run):
-    """A chain that is stopped, so that it cannot finish before it is killed."""
-    with suppress(psutil.NoSuchProcess):
-        for chain in children(run, "fit-", "method=sample"):
-            chain.suspend()
-            while (status := chain.status()) != psutil.STATUS_ZOMBIE:
-                if status == psutil.STATUS_STOPPED:
-                    return chain
-    return None
-
-
-def kill_and_resume(study, run, **options):
-    os.killpg(run.pid, signal.SIGKILL)
-    run.wait()
-    assert "--unlock" in study.run(succeeds=False, **options)
-    study.run("--unlock", **options)
-    return study.run(**options)
-
-
-@pytest.mark.parametrize("moment", ["fit", "write"])
-def test_a_killed_run_finishes_with_the_same_numbers(finished, tmp_path, moment):
-    study, results = Study(tmp_path), tmp_path / "results"
-    run = start(study, "--cores", "1")
-    if moment == "fit":
-        wait_for(run, lambda: list(results.glob("work/fits/[!.]*.nc")) and children(run, "fit-"))
-    else:
-        wait_for(run, lambda: list(results.glob("figures/.partial*")))
-    done = {path: path.read_bytes() for path in results.glob("work/fits/[!.]*.nc")}
-    output = kill_and_resume(study, run)
-    assert output.count("converged in") == 2 - len(done)
+    with study.running() as run:
+        output = run.read_until("Fitting cu · a")
+        run.signal(signal.SIGSTOP)
+        # Another cohort is not locked out meanwhile.
+        assert "Participants: 12" in study.run("check", "--config", "results=second")
+        study.config |= {"seed": 2, "models": ["rw"]}
+        study.trials["outcome"] = 1 - study.trials["outcome"]
+        study.save()
+        run.signal(signal.SIGCONT)
+        output += run.finish()
+    assert output.count("converged in") == 1 and "Out of date." not in study.report()
     assert study.numbers() == finished.numbers()
-    assert not list(results.glob("[tf]*/.partial*"))
+    digests = {s.report().split("SHA-256): ")[1][:30] for s in (study, finished)}
+    assert len(digests) == 1
 
 
-def test_a_run_killed_while_compiling_leaves_no_broken_program(finished, tmp_path):
-    own = tmp_path / "cache"
-    folder, wanted = _toolchain_folder(), shutil.ignore_patterns("play-*", ".*", "*.lock")
-    shutil.copytree(folder, own / folder.name, ignore=wanted, copy_function=os.symlink)
-    study, options = Study(tmp_path / "study"), {"env": os.environ | {"FLEXFIT_CACHE": str(own)}}
-    run = start(study, **options)
-    wait_for(
-        run,
-        lambda: (
-            list(own.glob("*/play-*.lock")) and children(run, ("clang", "cc1plus"), "program.cpp")
-        ),
-    )
-    assert "Compiling the play program" in kill_and_resume(study, run, **options)
-    assert study.numbers() == finished.numbers()
+def test_an_edit_to_a_file_that_the_report_reads_stops_it(study, monkeypatch):
+    study.people.assign(span=range(12)).to_csv(measures := study.folder / "span.csv", index=False)
+    study.config["mixed_models"] = {"measure_files": {"file": "span.csv", "measures": ["span"]}}
+    plan = study.plan(store=True)
+    measures.write_text(measures.read_text().replace(",11\n", ",12\n"))
+    monkeypatch.setattr(study, "plan", lambda store: plan)
+    with pytest.raises(FlexfitError, match=r"span\.csv changed during the run"):
+        study.build()
 
 
-def test_a_killed_chain_is_reported_and_never_passed_over(finished, tmp_path):
-    study = Study(tmp_path)
-    run = start(study)
-    wait_for(run, lambda: frozen_chain(run)).kill()
-    assert run.wait() != 0
-    assert "A chain stopped before it finished" in (tmp_path / "run0.log").read_text()
-    study.run()
-    assert study.numbers() == finished.numbers()
+def test_a_build_that_is_killed_leaves_no_broken_program(tmp_path, monkeypatch):
+    monkeypatch.setattr(compiler, "_toolchain_folder", lambda: tmp_path)
+    dies = f"""
+import os, pathlib
+from flexfit.models import compiler
+compiler._toolchain_folder = lambda: pathlib.Path({str(tmp_path)!r})
+compiler._cached("program", lambda path: (path.write_text("ha"), os.kill(os.getpid(), 9)))
+"""
+    assert subprocess.run([sys.executable, "-c", dies]).returncode == -9
+    assert compiler._cached("program", lambda path: path.write_text("whole")).read_text() == "whole"
 
 
-def test_a_single_fit_samples_on_both_cores(tmp_path):
-    study = Study(tmp_path, groups=("a",))
-    del study.config["groups"]
-    study.config["sampling"] = {"draws": 2000}
-    study.save()
-    run = start(study)
-    wait_for(run, lambda: len(children(run, "fit-", "method=sample")) == 2)
-    assert run.wait() == 0
+@pytest.fixture
+def fit_while(tmp_path, monkeypatch):
+    """Runs a fit's job, and calls a function with each chain's process as soon as it starts."""
+
+    def fit(on_chain):
+        study, start = Study(tmp_path, groups=("a",), sampling=SHORT), subprocess.Popen.__init__
+        del study.config["groups"]
+
+        def started(process, command, *others, **options):
+            start(process, command, *others, **options)
+            if "method=sample" in command:
+                on_chain(process)
+
+        monkeypatch.setattr(subprocess.Popen, "__init__", started)
+        plan = study.plan(store=True)
+        ((key, job),) = plan.work.jobs["fits"].items()
+        plan.work.threads = plan.threads(job, cores=2, attempt=1)
+        fit_model(plan.work, key, plan.work.fit_file(key))
+
+    return fit
+
+
+def test_a_killed_chain_is_reported_and_never_passed_over(fit_while, tmp_path):
+    first = threading.Lock()
+    with pytest.raises(FlexfitError, match="A chain stopped before it finished"):
+        fit_while(lambda chain: first.acquire(blocking=False) and chain.kill())
+    assert not list(tmp_path.glob("results/work/fits/*"))
+
+
+def test_a_single_fit_samples_on_both_cores(fit_while):
+    # The first chain goes on only when a second has started. The limit just ends a failing test.
+    together, met = threading.Barrier(2, timeout=60), []
+    fit_while(lambda chain: met or met.append(together.wait()))
+    assert met
 
 
 def small_files_only():
-    resource.setrlimit(resource.RLIMIT_FSIZE, (150_000, 150_000))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
 
 
-def test_a_disk_that_fills_while_sampling(finished, tmp_path):
-    study = Study(tmp_path)
+@pytest.mark.parametrize("moment", ["sampling", "writing"])
+def test_a_disk_that_fills(study, moment):
+    (study.folder / "results/report.html").unlink()
+    if moment == "sampling":
+        without_a_fit(study)
     output = study.run(succeeds=False, preexec_fn=small_files_only)
     assert "run the same command again" in output and "Traceback" not in output
-    assert not list(tmp_path.glob("results/work/fits/*"))
-    study.run()
-    assert study.numbers() == finished.numbers()
+    assert f"The temporary folder, which TMPDIR sets, is {tempfile.gettempdir()}" in output
+    assert not list(study.folder.glob("results/**/.partial*"))
+    assert set(study.tables()) == {"behaviour", "exclusions", "participant_notes"}
+    assert study.lacking()["fit_model"] == (moment == "sampling")
 
 
-def test_a_disk_that_fills_while_writing(study, finished):
-    for name in ("report.html", "fits/a.cu.nc"):
-        (study.folder / "results" / name).unlink()
-    output = study.run(succeeds=False, preexec_fn=small_files_only)
-    assert "run the same command again" in output and "Traceback" not in output
-    assert not list((study.folder / "results").rglob(".partial*"))
-    assert not (study.folder / "results/fits/a.cu.nc").exists()
-    assert "converged in" not in study.run()
-    assert (
-        study.numbers() == finished.numbers() and (study.folder / "results/fits/a.cu.nc").exists()
-    )
+def test_a_full_temporary_folder_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    for error in (OSError(errno.ENOSPC, "full"), FlexfitError("clang: No space left on device")):
+        assert f"TMPDIR sets, is {tmp_path}, with " in explain(error, tmp_path / "results")
+    assert explain(FlexfitError("A typo."), tmp_path) == "A typo."
 
 
 def test_a_failed_write_keeps_the_old_file(tmp_path):
@@ -150,18 +141,10 @@ def test_a_failed_write_keeps_the_old_file(tmp_path):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
 
 
-def test_a_larger_job_and_a_retry_ask_for_more(finished, monkeypatch):
-    monkeypatch.chdir(finished.folder)
-    plan = plan_run([], {})
-    small = next(iter(plan.manifest["fits"].values()))
+def test_any_fit_has_the_memory_to_compile_and_a_larger_job_or_a_retry_more(study):
+    plan = study.plan()
+    small = next(iter(plan.work.jobs["fits"].values()))
     large = small | {"trials": 457_600, "effects": 17_160}
+    assert memory_mb(small, 1) > 2048 + 300  # the compiler, and the job that waits for it
     for request in (memory_mb, minutes, lambda job, attempt: plan.threads(job, 2, attempt)):
         assert request(small, 1) < min(request(small, 2), request(large, 1))
-
-
-def test_two_cohorts_run_side_by_side(finished, tmp_path):
-    study = Study(tmp_path)
-    second = start(study, "--config", "results=second", "seed=2")
-    study.run()
-    assert second.wait() == 0
-    assert study.numbers() == finished.numbers() != study.numbers("second")

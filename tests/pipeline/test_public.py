@@ -2,7 +2,7 @@
 
 import pytest
 import yaml
-from studies import Study
+from studies import SHORT, Study
 
 from flexfit.config.section import read_yaml
 from flexfit.locations import bundled
@@ -38,14 +38,18 @@ SIX = [*YOUNG, "hgf", "hgf_theta"]
 
 @pytest.fixture
 def run(tmp_path, public_folder):
-    def run(source, succeeds=True, **changes):
+    def run(source, succeeds=True, whole=True, **changes):
         study = Study(tmp_path)
         for folder in public_folder.iterdir():
             (tmp_path / "data" / folder.name).symlink_to(folder)
         config = read_yaml(bundled(source)) | changes | {"results": "results"}
-        (tmp_path / "public.yaml").write_text(yaml.safe_dump(config))
-        output = study.run("--configfile", "public.yaml", succeeds=succeeds)
-        return study.tables() if succeeds else output
+        if whole:
+            (tmp_path / "public.yaml").write_text(yaml.safe_dump(config))
+            output = study.run("--configfile", "public.yaml", succeeds=succeeds)
+            return study.tables() if succeeds else output
+        study.config = config
+        study.build(figures=True)
+        return study.tables()
 
     return run
 
@@ -119,7 +123,7 @@ def test_every_other_set_runs_to_a_report(run, name, people):
     if name == "dezfouli2019":
         data = read_yaml(bundled(source))["data"] | {"keep_rows": {"trial": [1, 2]}}
         changes = {"models": ["cu"], "data": data}
-    tables = run(source, sampling={"draws": 50, "max_rounds": 1}, **changes)
+    tables = run(source, whole=False, sampling=SHORT, **changes)
     assert tables["participant_parameters"]["participant"].nunique() == people
     assert tables["participant_parameters"]["mean"].notna().all()
     assert tables["participant_scores"]["elpd"].lt(0).all()

@@ -5,8 +5,9 @@ import shutil
 import pandas as pd
 import pytest
 import yaml
-from studies import Study
+from studies import SHORT, Study
 
+from flexfit.errors import FlexfitError
 from flexfit.locations import bundled
 
 COLUMNS = {
@@ -32,14 +33,22 @@ def test_a_run_gives_the_promised_tables_and_finds_the_planted_effect(finished):
     assert "a − b: value sensitivity (β) is lower" in finished.report()
     assert "cu · a: chain 4 of 4" in finished.output and "CAUTION" not in finished.output
     assert not re.search(r'(src|href)="(?!data:|#)', finished.report())
+    assert re.search(r"Written on \d{4}-\d\d-\d\d at \d\d:\d\d", finished.report())
+    timings = [
+        pd.read_csv(p, sep="\t") for p in finished.folder.glob("results/work/logs/fit-*.tsv")
+    ]
+    assert len(timings) == 2 and all(timing["s"][0] > 0 for timing in timings)
 
 
-def test_results_do_not_depend_on_cores_row_order_or_other_groups(finished, tmp_path):
-    other = Study(tmp_path, groups=("a", "b", "c"))
-    other.trials = other.trials.sort_values(["trial", "participant"], ascending=[True, False])
-    other.people = other.people[::-1]
-    other.save()
-    other.run("--cores", "1")
+def test_results_do_not_depend_on_cores_row_order_or_other_groups(finished, study, tmp_path):
+    other, three = study, Study(tmp_path / "three", groups=("a", "b", "c"))
+    other.trials = three.trials.sort_values(["trial", "participant"], ascending=[True, False])
+    other.people = three.people[::-1]
+    work = other.plan().work
+    for path in work.folder.glob(f"*/{work.jobs['main_fits']['a', 'cu']}*"):
+        path.unlink()
+    assert other.lacking()["fit_model"] == 2
+    other.build(threads=2)
     ours, theirs = finished.tables(), other.tables()
     for name in (
         "participant_parameters",
@@ -77,13 +86,14 @@ def test_check_lists_every_problem_and_compiles_nothing(tmp_path):
 )
 def test_refusals(study, change, message):
     study.config |= change
-    study.save()
-    assert message in study.run(succeeds=False)
+    with pytest.raises(FlexfitError, match=re.escape(message)):
+        study.plan()
 
 
 def test_an_unconverged_fit_is_marked_everywhere_and_declares_nothing(tmp_path):
-    study = Study(tmp_path, models=["cu", "rw"], sampling={"draws": 50, "max_rounds": 1})
-    assert "CAUTION: 4 of 4 fits did not converge" in study.run()
+    unbiased = {"name": "unbiased", "base": "cu", "parameters": {"alpha": {"fixed": 0}}}
+    study = Study(tmp_path, models=["cu", unbiased], sampling=SHORT)
+    assert "CAUTION: 4 of 4 fits did not converge" in study.build()
     tables = study.tables()
     marks = {
         name: table.columns.intersection(["converged", "reliable"])
@@ -104,7 +114,7 @@ def test_awkward_labels_and_people(tmp_path):
         size=4,
         regressors=True,
         sample={"numeric": ["iq"]},
-        sampling={"draws": 100, "max_rounds": 1},
+        sampling=SHORT,
     )
     study.config["models"] = [{"name": "$(touch pwned); {x}", "base": "cu"}]
     study.config["data"]["exclude"] = {"sim0016": "a private diagnosis"}
@@ -146,9 +156,8 @@ def test_the_manuals_own_model_gets_every_stage(tmp_path):
     for name in ("sticky.stan", "sticky.yaml"):
         assert blocks[f"models/{name}"] == bundled(f"docs/own_model/{name}").read_text()
         shutil.copy(bundled(f"docs/own_model/{name}"), tmp_path / "models")
-    study.config |= yaml.safe_load(blocks["config/config.yaml"])
-    study.save()
-    study.run()
+    study.config |= yaml.safe_load(blocks["config/config.yaml"]) | {"sampling": SHORT}
+    study.build()
     tables = study.tables()
     for name in (
         "model_weights",
@@ -167,7 +176,7 @@ def test_the_manuals_own_model_gets_every_stage(tmp_path):
 
     rule = tmp_path / "models/sticky.stan"
     rule.write_text(rule.read_text().replace("kappa .*", "2 * kappa .*"))
-    assert study.planned()["fit_model"] == 2
+    assert study.lacking()["fit_model"] == 2
 
 
 def test_conditions_covariates_and_regressors(tmp_path):
@@ -191,8 +200,7 @@ def test_conditions_covariates_and_regressors(tmp_path):
     lacks = (trials["participant"] == "sim0002") & (trials["condition"] == "off")
     study.trials = trials[~lacks].sort_values(["participant", "onset"])  # conditions interleave
     study.people.loc[4, "iq"] = None
-    study.save()
-    study.run()
+    study.build()
     tables = study.tables()
     assert tables["diagnostics"]["converged"].all()
     assert set(tables["contrasts"]["kind"]) == {"groups", "conditions", "interaction"}

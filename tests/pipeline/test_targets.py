@@ -5,18 +5,19 @@ import re
 from made_up import LEARNERS, TASK
 from studies import Study
 
+from flexfit.pipeline.manifest import count_fits
+
 NO_BIAS = {"alpha": {"fixed": 0}}
 
 
 def test_recovery_and_prior_checks_join_the_report_and_resume(study):
     study.config |= {
-        "models": ["cu", "rw"],
+        "models": ["cu", {"name": "unbiased", "base": "cu", "parameters": NO_BIAS}],
         "recovery": {"replicates": 2, "groups": ["b"]},
         "sampling": {"draws": 200, "max_rounds": 1, "max_refits": 0},
     }
-    study.save()
-    assert "recovery 8" in study.run("check")
-    study.run("recovery", "prior_checks")
+    assert "recovery 8" in count_fits(study.plan().work.jobs)
+    study.build("recovery", "prior_checks")
     tables = study.tables()
     assert (
         tables["recovery_fits"]["fits"].sum() == 8
@@ -31,8 +32,7 @@ def test_recovery_and_prior_checks_join_the_report_and_resume(study):
         path: path.stat().st_mtime_ns for path in study.folder.glob("results/work/replicates/*/*")
     }
     study.config["recovery"]["replicates"] = 3
-    study.save()
-    study.run("recovery")
+    study.build("recovery")
     assert len(kept) == 4 and all(path.stat().st_mtime_ns == when for path, when in kept.items())
     assert study.tables()["recovery_fits"]["fits"].sum() == 12 and 'id="priors"' in study.report()
 
@@ -44,7 +44,7 @@ def test_calibration_catches_a_wrong_likelihood(tmp_path):
         calibration={"replicates": 20, "generate_from": {"rw": "cu"}},
         sampling={"draws": 200, "max_rounds": 1, "max_refits": 0},
     )
-    assert re.search("CAUTION: Calibration failed for .*rw", study.run("calibrate"))
+    assert re.search("CAUTION: Calibration failed for .*rw", study.build("calibrate"))
     tests = study.tables()["calibration_tests"].set_index(["quantity", "model"])
     p = tests.loc["log-likelihood", "p"]
     assert p["rw"] < 1e-10 < p["cu"] and (tests["replicates"] == 20).all()

@@ -11,6 +11,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from flexfit.errors import FlexfitError
+
+SEAL_LENGTH = 16  # of a digest
+PARTIAL = re.compile(r"\.partial-[0-9a-f]{8}-.+")  # the name of a file that is being written
+
 
 def digest(*parts: object) -> str:
     """A short name for some bytes, or for plain values whose repr is complete."""
@@ -41,14 +46,37 @@ def written_whole(path: Path) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
+@contextmanager
+def sealed(path: Path) -> Iterator[Path]:
+    """As `written_whole`, and the file ends with a checksum. Pickle and HDF5 ignore that tail."""
+    with written_whole(path) as partial:
+        yield partial
+        with partial.open("ab") as file:
+            file.write(_seal(path, partial.read_bytes()))
+
+
+def unseal(path: Path) -> bytes:
+    """What was written to a `sealed` file, or an error if it has changed since."""
+    whole = path.read_bytes()
+    content, seal = whole[:-SEAL_LENGTH], whole[-SEAL_LENGTH:]
+    if seal != _seal(path, content):
+        raise FlexfitError(f"{path} is damaged. Run the same command again to remake it.")
+    return content
+
+
+def _seal(path: Path, content: bytes) -> bytes:
+    # With the name, so that one job's product cannot pass for another's.
+    return digest(path.name, content).encode()
+
+
 def keep(value: object, path: Path) -> None:
     """Store a stage's product for later stages of this version. Users' results are not pickles."""
-    with written_whole(path) as partial:
+    with sealed(path) as partial:
         partial.write_bytes(pickle.dumps(value))
 
 
 def fetch(path: Path) -> Any:
-    return pickle.loads(path.read_bytes())
+    return pickle.loads(unseal(path))
 
 
 def slugs(labels: Iterable[str], separator: str = "-") -> dict[str, str]:

@@ -1,58 +1,65 @@
 rule score_model:
     input:
-        study=STUDY,
         fit=rules.fit_model.output,
     output:
-        WORK / ("scores/{fit}-" + JOBS["score_code"] + ".pickle"),
+        scores=WORK / ("scores/{fit}-" + JOBS["score_code"] + ".pickle"),
     log:
         WORK / "logs/score-{fit}.log",
+    benchmark:
+        WORK / "logs/score-{fit}.tsv"
     group:
         "assess"
     resources:
         mem_mb=lambda w, attempt: memory_mb(JOBS["fits"][w.fit], attempt),
         runtime=lambda w, attempt: minutes(JOBS["fits"][w.fit], attempt),
     params:
+        work=PLAN.for_job,
         label=PLAN.label,
     message:
         "Scoring {params.label}"
-    shell:
-        "{JOB} score_model {WORK:q} {log:q} {wildcards.fit} {output:q}"
+    script:
+        job_script("score_model")
 
 
 rule predict_choices:
     input:
-        study=STUDY,
         fit=rules.fit_model.output,
     output:
         assessment=WORK / "predictions/{fit}-{version}.pickle",
         regressors=WORK / "regressors/{fit}-{version}.pickle",
     log:
         WORK / "logs/predict-{fit}-{version}.log",
+    benchmark:
+        WORK / "logs/predict-{fit}-{version}.tsv"
     group:
         "assess"
     resources:
         mem_mb=lambda w, attempt: memory_mb(JOBS["fits"][w.fit], attempt),
         runtime=lambda w, attempt: (10 + JOBS["fits"][w.fit]["trials"] // 50_000) * attempt,
     params:
+        work=PLAN.for_job,
         label=PLAN.label,
     message:
         "Predicting from {params.label}"
-    shell:
-        "{JOB} predict_choices {WORK:q} {log:q} {wildcards.fit}-{wildcards.version} {output:q}"
+    script:
+        job_script("predict_choices")
 
 
 rule find_optimum:
     input:
-        study=STUDY,
         fits=lambda w: expand(rules.fit_model.output, fit=JOBS["optima"][w.key]["fits"].values()),
     output:
-        WORK / "optima/{key}.pickle",
+        tables=WORK / "optima/{key}.pickle",
     log:
         WORK / "logs/optimum-{key}.log",
+    benchmark:
+        WORK / "logs/optimum-{key}.tsv"
     resources:
-        mem_mb=lambda wildcards, attempt: 2000 * attempt,
+        mem_mb=lambda wildcards, attempt: 2500 * attempt,
         runtime=lambda wildcards, attempt: 30 * attempt,
+    params:
+        work=PLAN.for_job,
     message:
         "Searching for a model's optimal parameters"
-    shell:
-        "{JOB} find_optimum {WORK:q} {log:q} {wildcards.key} {output:q}"
+    script:
+        job_script("find_optimum")

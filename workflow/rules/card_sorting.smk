@@ -1,30 +1,34 @@
 rule train_networks:
-    input:
-        study=STUDY,
     output:
-        WORK / "sorting/networks-{key}.pickle",
+        trained=WORK / "sorting/networks-{key}.pickle",
     log:
         WORK / "logs/networks-{key}.log",
+    benchmark:
+        WORK / "logs/networks-{key}.tsv"
     resources:
         mem_mb=lambda wildcards, attempt: 1000 * attempt,
         runtime=lambda wildcards, attempt: 10 * attempt,
+    params:
+        work=PLAN.for_job,
     message:
         "Training the card-sorting agent's networks"
-    shell:
-        "{JOB} train_networks {WORK:q} {log:q} {output:q}"
+    script:
+        job_script("train_networks")
 
 
 rule simulate_sessions:
-    input:
-        study=STUDY,
     output:
-        WORK / "sorting/sessions-{key}.pickle",
+        sessions=WORK / "sorting/sessions-{key}.pickle",
     log:
         WORK / "logs/sessions-{key}.log",
+    benchmark:
+        WORK / "logs/sessions-{key}.tsv"
     resources:
         mem_mb=lambda wildcards, attempt: 2000 * attempt,
         runtime=lambda wildcards, attempt: 60 * attempt,
+    params:
+        work=PLAN.for_job,
     message:
         "Simulating card-sorting sessions"
-    shell:
-        "{JOB} simulate_sessions {WORK:q} {log:q} {output:q}"
+    script:
+        job_script("simulate_sessions")

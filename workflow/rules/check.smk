@@ -1,30 +1,23 @@
 rule check_study:
     output:
-        study=WORK / "study.pickle",
-        summary=WORK / "summary.txt",
-        manifest=PLAN.manifest_file,
-        tables=[PLAN.results / "tables" / name for name in JOBS["checked_tables"]],
+        summary=WORK / f"plans/summary-{EDITION}.txt",
     log:
-        WORK / "logs/check.log",
+        WORK / f"logs/check-{EDITION}.log",
+    # Before any job can fail, so that an earlier report is always marked as out of date.
+    priority: 3
     localrule: True
     params:
-        settings=lambda wildcards: PLAN.settings,
+        work=PLAN.for_job,
     message:
         "Checking the config and the data"
-    shell:
-        "{JOB} check_study {WORK:q} {log:q} {params.settings:q} {output.manifest:q}"
-
-
-# The study is rewritten on any edit. A later job's own name says whether that edit concerns it.
-STUDY = ancient(rules.check_study.output.study)
+    script:
+        job_script("check_study")
 
 
 rule check:
     """Read and validate the data, and show what was understood. Compiles nothing."""
     input:
         summary=rules.check_study.output.summary,
-        manifest=rules.check_study.output.manifest,
-        tables=rules.check_study.output.tables,
     localrule: True
     message:
         "What flexfit understood"

@@ -1,36 +1,42 @@
 rule run_batch:
     input:
-        study=STUDY,
         programs=lambda w: ancient(PLAN.paths("programs", JOBS["batches"][w.batch]["programs"])),
         fits=lambda w: expand(rules.fit_model.output, fit=JOBS["batches"][w.batch]["sources"]),
     output:
-        WORK / "batches/{batch}.pickle",
+        tables=WORK / "batches/{batch}.pickle",
     log:
         WORK / "logs/batch-{batch}.log",
+    benchmark:
+        WORK / "logs/batch-{batch}.tsv"
     resources:
         mem_mb=lambda w, attempt: memory_mb(JOBS["batches"][w.batch], attempt),
         runtime=lambda w, attempt: minutes(JOBS["batches"][w.batch], attempt),
+    params:
+        work=PLAN.for_job,
     message:
         "Simulating and fitting replicates {wildcards.batch}"
-    shell:
-        "{JOB} run_batch {WORK:q} {log:q} {wildcards.batch} {output:q}"
+    script:
+        job_script("run_batch")
 
 
 rule summarise_validation:
     input:
-        study=STUDY,
         batches=lambda w: expand(
             rules.run_batch.output, batch=JOBS["validations"][w.target]["batches"]
         ),
         fits=lambda w: expand(rules.fit_model.output, fit=JOBS["validations"][w.target]["sources"]),
     output:
-        WORK / "validations/{target}-{key}.pickle",
+        tables=WORK / "validations/{target}-{key}.pickle",
     log:
         WORK / "logs/{target}-{key}.log",
+    benchmark:
+        WORK / "logs/{target}-{key}.tsv"
     resources:
-        mem_mb=lambda wildcards, attempt: 2000 * attempt,
+        mem_mb=lambda wildcards, attempt: 2500 * attempt,
         runtime=lambda wildcards, attempt: 30 * attempt,
+    params:
+        work=PLAN.for_job,
     message:
         "Summarising {wildcards.target}"
-    shell:
-        "{JOB} summarise_validation {WORK:q} {log:q} {wildcards.target} {output:q}"
+    script:
+        job_script("summarise_validation")

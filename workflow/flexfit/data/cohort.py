@@ -109,6 +109,7 @@ class Cohort:
             self,
             trials=trials.assign(series=pd.factorize(trials["series"])[0]),
             participants=self.participants.drop(list(reasons), errors="ignore"),
+            tables=[table.without(list(reasons)) for table in self.tables],
             conditions=self.conditions[self.conditions.index.isin(trials["condition"].unique())],
             exclusions=exclusions.sort_values("participant", kind="stable", ignore_index=True),
         )

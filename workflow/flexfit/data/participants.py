@@ -33,6 +33,11 @@ class ParticipantTable:
     def locate(self, participant: str) -> str:
         return self.places.get(participant, f"participant {participant}")
 
+    def without(self, people: list[str]) -> ParticipantTable:
+        """A planned study is stored, and must hold nothing about those who are left out."""
+        values, places = (part.drop(people, errors="ignore") for part in (self.values, self.places))
+        return ParticipantTable(values, places)
+
 
 def read_participants(
     path: Path, id_columns: Sequence[str], sheet: str | None = None, skip: Collection[str] = ()

@@ -9,7 +9,6 @@ import pandas as pd
 
 from flexfit.config.study import MAIN
 from flexfit.files import digest, fetch
-from flexfit.pipeline.manifest import main_fits
 from flexfit.pipeline.work import Work
 from flexfit.study.inference import Inference
 from flexfit.tables import Tables
@@ -66,7 +65,7 @@ def _prior_checks(work: Work) -> Tables:
     analysis, config = work.study.main, work.study.config
     fits = {
         cell: work.fit(key, [MAIN, *cell], people=False)
-        for cell, key in main_fits(work.jobs).items()
+        for cell, key in work.jobs["main_fits"].items()
     }
     inference = Inference(analysis, fits, {})
     template, rng = (

@@ -6,45 +6,27 @@ from typing import Any
 
 import pandas as pd
 
-from flexfit.config.models import ParameterSettings
 from flexfit.config.study import MAIN
 from flexfit.files import digest
-from flexfit.locations import bundled
-from flexfit.models.cards import Model
-from flexfit.models.programs import Program, sources
-from flexfit.pipeline.inputs import code_digest, content_digest
+from flexfit.pipeline.code import code_digest
+from flexfit.pipeline.models import mathematics, program_key
 from flexfit.study.loading import Study
 
-FITTING = ("inference", "models")
-PREDICTING = (*FITTING, "prediction", "behaviour", "simulation", "summaries.py")
-VALIDATING = (
-    *PREDICTING,
-    "validation",
-    "contrasts",
-    "design.py",
-    "statistics/differences.py",
-    "study/inference.py",
-    "pipeline/experiments.py",
-)
 BATCH_SECONDS, MOST_IN_BATCH = 120, 25
-
-
-def _program(model: Model, program: Program) -> str:
-    return f"{program}-{digest(sources(model, program))}"
-
-
-def _mathematics(model: Model) -> tuple:
-    """All of a model that affects its posterior, and none of its labels."""
-    settings = set(ParameterSettings.model_fields)
-    parameters = {name: p.model_dump(include=settings) for name, p in model.parameters.items()}
-    return _program(model, "fit"), parameters, {n: d.formula for n, d in model.derived.items()}
 
 
 def _table_digest(table: pd.DataFrame) -> str:
     # `series` counts through the whole cohort, so it changes when another group does.
-    return digest(
-        pd.util.hash_pandas_object(table.drop(columns="series"), index=False).to_numpy().tobytes()
-    )
+    rows = table.drop(columns="series", errors="ignore")
+    return digest(pd.util.hash_pandas_object(rows, index=False).to_numpy().tobytes())
+
+
+def _cohort_digest(study: Study) -> str:
+    """Of all that the jobs' products can hold about people. Card sorting's hold nothing."""
+    if not study.analyses:
+        return digest()
+    cohort = study.main.cohort
+    return digest(_table_digest(cohort.trials), _table_digest(cohort.participants.reset_index()))
 
 
 def manifest(study: Study) -> dict[str, Any]:
@@ -53,29 +35,19 @@ def manifest(study: Study) -> dict[str, Any]:
     jobs: dict[str, Any] = {
         name: {} for name in ("fits", "predictions", "optima", "batches", "validations")
     }
-    replaying = content_digest(sorted(bundled("stan/play").iterdir()))
-    jobs |= {
-        "cells": [],
-        "card_sorting": [],
-        "score_code": digest(code_digest("scoring"), replaying),
-    }
-    jobs["programs"] = {
-        _program(model, program): name
-        for name, model in study.models.items()
-        for program in ("fit", "play")
-    }
-    jobs["checked_tables"] = (
-        ["behaviour.csv", "exclusions.csv", "participant_notes.csv"] if study.analyses else []
-    )
+    jobs |= {"cells": [], "card_sorting": [], "score_code": code_digest("score_model")}
+    jobs["programs"] = {program_key(model): name for name, model in study.models.items()}
+    jobs["cohort"] = _cohort_digest(study)
     if sorting := config.card_sorting:
-        jobs["checked_tables"] = ["group_indices.csv", "exclusions.csv"]
-        code = code_digest("card_sorting")
+        sessions = digest(
+            sorting.procedure, sorting.simulations, config.seed, code_digest("simulate_sessions")
+        )
         jobs["card_sorting"] = [
-            f"networks-{digest(config.seed, code)}.pickle",
-            f"sessions-{digest(sorting.procedure, sorting.simulations, config.seed, code)}.pickle",
+            f"networks-{digest(config.seed, code_digest('train_networks'))}.pickle",
+            f"sessions-{sessions}.pickle",
         ]
 
-    code = code_digest(*FITTING)
+    code = code_digest("fit_model")
     for name, analysis in study.analyses.items():
         for group, model in product(analysis.sizes.index, analysis.models):
             hierarchy = analysis.hierarchy(group, model)
@@ -84,21 +56,19 @@ def manifest(study: Study) -> dict[str, Any]:
                 hierarchy.covariates.tobytes(),
                 hierarchy.covariate_names,
             )
-            key = digest(*data, _mathematics(hierarchy.model), config.sampling, config.seed, code)
+            key = digest(*data, mathematics(hierarchy.model), config.sampling, config.seed, code)
             jobs["cells"].append([name, group, model, key])
             jobs["fits"].setdefault(
                 key,
                 {
                     "cell": [name, group, model],
                     "label": f"{model} · {group}" + ("" if name == MAIN else f" ({name})"),
-                    "programs": [
-                        _program(hierarchy.model, "fit"),
-                        _program(hierarchy.model, "play"),
-                    ],
+                    "programs": [program_key(hierarchy.model)],
                     "trials": len(hierarchy.series.choice),
                     "effects": len(hierarchy.series.participants) * hierarchy.n_effects,
                 },
             )
+    jobs["main_fits"] = {(g, model): key for name, g, model, key in jobs["cells"] if name == MAIN}
     if study.analyses:
         _add_predictions(study, jobs)
     _add_validations(study, jobs)
@@ -110,23 +80,17 @@ def count_fits(jobs: dict[str, Any]) -> str:
     return f"Fits: {len(jobs['fits']):,}; further targets would add: {', '.join(further) or 'none'}"
 
 
-def main_fits(jobs: dict[str, Any]) -> dict[tuple[str, str], str]:
-    return {(group, model): key for name, group, model, key in jobs["cells"] if name == MAIN}
-
-
 def _add_predictions(study: Study, jobs: dict[str, Any]) -> None:
-    config, code = study.config, code_digest(*PREDICTING)
+    config = study.config
     trials = {group: _table_digest(study.main.trials(group)) for group in study.main.sizes.index}
-    for (group, model), key in main_fits(jobs).items():
-        play = _program(study.models[model], "play"), study.models[model].regressor_names
-        version = digest(trials[group], group, model, config.task, play, code)
+    for (group, model), key in jobs["main_fits"].items():
+        version = digest(trials[group], group, model, config.task, code_digest("predict_choices"))
         jobs["predictions"][f"{key}-{version}"] = [group, model]
     for name, card in study.models.items():
         if config.optimal_parameters and set(card.optimise) & set(card.free):
-            fits = {group: key for (group, m), key in main_fits(jobs).items() if m == name}
-            key = digest(
-                fits, trials, config.task, name, card.optimise, _program(card, "play"), code
-            )
+            fits = {group: key for (group, m), key in jobs["main_fits"].items() if m == name}
+            code = code_digest("find_optimum")
+            key = digest(fits, trials, config.task, name, card.optimise, code)
             jobs["optima"][key] = {"model": name, "fits": fits}
 
 
@@ -145,10 +109,10 @@ class _Experiment:
 
 def _experiments(study: Study, jobs: dict[str, Any]) -> dict[str, list[_Experiment]]:
     config, names = study.config, list(study.models)
-    maths = {name: _mathematics(model) for name, model in study.models.items()}
+    maths = {name: mathematics(model) for name, model in study.models.items()}
     found: dict[str, list[_Experiment]] = {}
     if study.analyses:
-        sizes, fits = study.main.sizes, main_fits(jobs)
+        sizes, fits = study.main.sizes, jobs["main_fits"]
         trials = {group: study.main.trials(group) for group in sizes.index}
         smallest = str(sizes.idxmin())
         found["recovery"] = [
@@ -200,7 +164,7 @@ def _experiments(study: Study, jobs: dict[str, Any]) -> dict[str, list[_Experime
 
 
 def _add_validations(study: Study, jobs: dict[str, Any]) -> None:
-    config, code = study.config, digest(code_digest(*VALIDATING), jobs["score_code"])
+    config, code = study.config, code_digest("run_batch", "summarise_validation")
     for target, experiments in _experiments(study, jobs).items():
         batches = []
         for experiment in experiments:
@@ -222,16 +186,12 @@ def _add_validations(study: Study, jobs: dict[str, Any]) -> None:
                     "target": target,
                     "labels": experiment.labels,
                     "sources": experiment.sources,
-                    "programs": [
-                        _program(study.models[name], program)
-                        for name in dict.fromkeys(experiment.models)
-                        for program in ("fit", "play")
-                    ],
+                    "programs": [program_key(study.models[name]) for name in experiment.models],
                     "fits": (last - first) * len(experiment.models),
                     "trials": experiment.trials,
                     "effects": 4 * experiment.people,
                 }
-        sources = list(main_fits(jobs).values()) if target == "prior_checks" else []
+        sources = list(jobs["main_fits"].values()) if target == "prior_checks" else []
         context = (jobs["predictions"], config.groups) if sources else None
         jobs["validations"][target] = {
             "summary": f"validations/{target}-{digest(batches, context, code)}.pickle",

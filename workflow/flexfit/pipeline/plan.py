@@ -1,10 +1,17 @@
-"""The plan of a run, which the Snakefile reads. Every job on a cluster makes it again, so it
-imports little, and reads the data only if no earlier `check` has stored their manifest."""
+"""The plan of a run, which the Snakefile reads.
+
+The command that the user typed makes the plan and stores it. Jobs read only that, so editing the
+config or the data does not touch a run under way. Every job on a cluster reads the Snakefile
+again, so this module imports little.
+"""
 
 import json
-import shlex
+import os
 import sys
+import uuid
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -13,86 +20,63 @@ from snakemake.utils import update_config
 from flexfit.config.section import read_overrides, read_yaml
 from flexfit.config.study import Config
 from flexfit.errors import FlexfitError
-from flexfit.files import digest
-from flexfit.locations import bundled
-from flexfit.pipeline.inputs import code_digest, content_digest, user_files
+from flexfit.files import digest, keep
+from flexfit.pipeline import upkeep
+from flexfit.pipeline.code import JOB_SCRIPTS, installation_digest
+from flexfit.pipeline.inputs import input_digests
+from flexfit.pipeline.results import REPORT, Results
+from flexfit.pipeline.script import explain
+from flexfit.pipeline.work import Work
 
-JOB = shlex.join([sys.executable, "-m", "flexfit.pipeline.jobs"])
-OWNED = ("tables", "figures", "fits", "regressors", "work")  # folders under `results`
+# Any job that runs Stan may be the first on its kind of CPU, and compiling takes up to 2 GB.
+BASE_MEMORY_MB = 2500
 
 
+@dataclass(frozen=True)
 class Plan:
-    """Stages' files are named by a digest of all that they depend on, so none can be stale."""
+    """Jobs' files are named by a digest of all that they depend on, so none can be stale."""
 
-    def __init__(self, settings: dict[str, Any], source: str) -> None:
-        self.settings = json.dumps(settings)
-        self.config = Config.parse(settings, source)
-        self.results = self.config.results.expanduser()
-        self.work = self.results / "work"
-        files = user_files(self.config)
-        self._protect(files)
-        stan = sorted(bundled("stan").rglob("*.*"))
-        self.key = digest(
-            self.settings, list(map(str, files)), content_digest(files + stan), code_digest(".")
-        )
-        self.manifest_file = self.work / f"manifest-{self.key}.json"
-        self.receipt = self.work / f"published-{self.key}.json"  # lists the published files
-        if self.manifest_file.exists() and (self.work / "study.pickle").exists():
-            self.manifest = json.loads(self.manifest_file.read_text())
-        else:
-            from flexfit.pipeline.manifest import manifest
-            from flexfit.study.loading import load_study
+    work: Work
+    damaged_validations: list[Path] = field(default_factory=list)  # which the report must not lose
 
-            self.manifest = manifest(load_study(self.config))
+    @property
+    def results(self) -> Path:
+        return self.work.folder.parent
 
-    def _protect(self, files: list[Path]) -> None:
-        owned = {self.results.resolve() / name for name in OWNED}
-        for folder in {path.parent for path in files}:
-            if not owned.isdisjoint([folder.resolve(), *folder.resolve().parents]):
-                raise FlexfitError(
-                    f"{folder} holds input files, and flexfit writes its results there. "
-                    "Set `results` to another folder, or narrow the file pattern."
-                )
+    def for_job(self, wildcards: Any) -> Work:
+        """Without what it has read, since Snakemake copies a job's parameters into its script."""
+        return Work(self.work.folder, self.work.key, self.work.edition)
 
     def paths(self, folder: str, names: Iterable[str]) -> list[str]:
-        return [str(self.work / folder / name) for name in names]
+        return [str(self.work.folder / folder / name) for name in names]
 
     def label(self, wildcards: Any) -> str:
-        return self.manifest["fits"][wildcards.fit]["label"]
+        return self.work.jobs["fits"][wildcards.fit]["label"]
 
     def validation(self, target: str) -> Path:
         """The summary that a validation target needs."""
-        if target not in self.manifest["validations"]:
+        if target not in self.work.jobs["validations"]:
             needs = "a `power` section" if target == "power" else "reversal-learning `data`"
             raise FlexfitError(f"The {target} target needs {needs} in the config.")
-        return self.work / self.manifest["validations"][target]["summary"]
-
-    @property
-    def deleted_results(self) -> list[Path]:
-        """Published files that have gone. Only the report's job knows which a study has."""
-        names = json.loads(self.receipt.read_text())["files"] if self.receipt.exists() else []
-        checked = {f"tables/{name}" for name in self.manifest["checked_tables"]}
-        paths = (self.results / name for name in names if name not in checked)
-        return [path for path in paths if not path.exists()]
+        return self.work.folder / self.work.jobs["validations"][target]["summary"]
 
     def closing_message(self) -> str:
-        if not self.receipt.exists():
+        if not (self.work.folder / f"plans/published-{self.work.edition}").exists():
             return ""
-        cautions = json.loads(self.receipt.read_text())["cautions"]
-        return "\n".join(
-            [*(f"CAUTION: {c}" for c in cautions), f"Open {self.results / 'report.html'}"]
-        )
+        cautions = [f"CAUTION: {caution}" for caution in Results(self.results).ledger().cautions]
+        return "\n".join([*cautions, f"Open {self.results / 'report.html'}"])
 
     def threads(self, job: dict[str, Any], cores: int | None, attempt: int) -> int:
         """Chains spread over cores when one fit is long or has failed before, or when the fits
         alone cannot fill them."""
         if job["trials"] > 100_000 or attempt > 1:
             return 4
-        return max(n for n in (1, 2, 4) if n == 1 or n * len(self.manifest["fits"]) <= (cores or 1))
+        fits = len(self.work.jobs["fits"])
+        return max(n for n in (1, 2, 4) if n == 1 or n * fits <= (cores or 1))
 
 
 def memory_mb(job: dict[str, Any], attempt: int) -> int:
-    return int(1000 + 0.12 * job["effects"] + 0.004 * job["trials"]) * attempt
+    return int(BASE_MEMORY_MB + 0.12 * job["effects"] + 0.004 * job["trials"]) * attempt
 
 
 def minutes(job: dict[str, Any], attempt: int) -> int:
@@ -100,15 +84,75 @@ def minutes(job: dict[str, Any], attempt: int) -> int:
     return int(job.get("fits", 1) * (2 + job["trials"] / 400) + 20) * attempt
 
 
-def plan_run(files: Sequence[Path], overrides: dict[str, Any], typed: Iterable[str] = ()) -> Plan:
-    """From Snakemake's --configfile and --config. It exits with the problems if there are any."""
-    sources = list(files) or [Path("config/config.yaml")]
+def job_script(job: str) -> str:
+    return str(JOB_SCRIPTS / f"{job}.py")
+
+
+def make_plan(config: Config, results: Path, store: bool = True) -> Plan:
+    """Reads the data, unless an earlier run stored this very plan."""
+    folder, inputs = Results(results), input_digests(config)
+    folder.refuse_inputs(inputs)
+    folder.refuse_others_files([*REPORT, "tables/behaviour.csv", "tables/exclusions.csv"])
+    settings = config.model_dump_json(exclude_unset=True)
+    work = Work(results / "work", digest(settings, inputs, installation_digest()))
+    if not (upkeep.is_sound(work.jobs_file) and upkeep.is_sound(work.study_file)):
+        from flexfit.pipeline.manifest import manifest
+        from flexfit.study.loading import load_study
+
+        study = load_study(config)
+        work.jobs = manifest(study) | {"inputs": inputs}
+        if input_digests(config) != inputs:
+            raise FlexfitError("An input changed while it was read. Run the same command again.")
+        if store:
+            keep(study, work.study_file)
+            keep(work.jobs, work.jobs_file)
+    if store:
+        upkeep.note_cohort(work)
+    damaged = upkeep.remove_damaged(work)
+    for path in damaged:
+        print(f"{path} was damaged, and will be made again.", file=sys.stderr)
+    work.edition = (not damaged and folder.edition(work.key)) or digest(uuid.uuid4())
+    return Plan(work, [path for path in damaged if path.parent.name == "validations"])
+
+
+def plan_workflow(workflow: Any) -> Plan:
+    """The plan for Snakemake's `workflow`. It exits with the problems if there are any."""
+    module = workflow.modifier.namespace
+    variable = f"FLEXFIT_PLAN_{digest(module)}"
+    if not workflow.is_main_process and variable in os.environ:
+        folder, key, edition = json.loads(bytes.fromhex(os.environ[variable]))
+        return Plan(Work(Path(folder), key, edition))
+
+    store, results = not workflow.output_settings.dryrun, Path("results")
     try:
-        # Read again, because Snakemake's YAML turns a group called `no` into false.
-        settings: dict[str, Any] = {}
-        for layer in (*map(read_yaml, sources), read_overrides(overrides, typed)):
-            update_config(settings, layer)
-        return Plan(settings, ", ".join(map(str, sources)))
-    except FlexfitError as error:
-        print(f"\n{error}\n", file=sys.stderr)
+        if module and workflow.config:
+            settings, source = workflow.config, f"the config of the module {module}"
+        else:
+            given = workflow.config_settings
+            overrides = read_overrides(given.config, given.config_args or ())
+            settings, source = read_settings(workflow.configfiles, overrides)
+        results = Path(str(settings.get("results") or results)).expanduser()
+        # A module's `prefix` would move relative paths in the rules, but not in the jobs.
+        results = results.absolute() if module else results
+        plan = make_plan(Config.parse(settings, source), results, store)
+    except (FlexfitError, OSError) as error:
+        print(f"\n{explain(error, results)}\n", file=sys.stderr)
+        if store:
+            with suppress(FlexfitError, OSError):
+                Results(results).mark_out_of_date()
         raise SystemExit(1) from None
+    # In hex, since some executors put the variable on a command line unquoted.
+    handle = json.dumps([str(plan.work.folder), plan.work.key, plan.work.edition])
+    os.environ[variable] = handle.encode().hex()
+    workflow.register_envvars(variable)
+    return plan
+
+
+def read_settings(files: Sequence[Path], overrides: dict[str, Any]) -> tuple[dict[str, Any], str]:
+    """From Snakemake's --configfile and --config, with the name of their source."""
+    sources = list(files) or [Path("config/config.yaml")]
+    # Read again, because Snakemake's YAML turns a group called `no` into false.
+    settings: dict[str, Any] = {}
+    for layer in (*map(read_yaml, sources), overrides):
+        update_config(settings, layer)
+    return settings, ", ".join(map(str, sources))

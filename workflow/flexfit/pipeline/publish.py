@@ -1,7 +1,6 @@
-"""Writes what users see: tables, figures, fits, regressors and the report."""
+"""Writes what users see into a folder: tables, figures, fits, regressors and the report."""
 
 import json
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,8 +10,9 @@ from matplotlib.figure import Figure
 from flexfit.config.study import MAIN
 from flexfit.figures.gallery import draw_figures
 from flexfit.figures.style import save
-from flexfit.files import fetch, slugs, written_whole
-from flexfit.pipeline.inputs import user_files
+from flexfit.files import digest, fetch, slugs, unseal, written_whole
+from flexfit.pipeline.code import versions
+from flexfit.pipeline.inputs import refuse_late_edits
 from flexfit.pipeline.work import Work
 from flexfit.report.events import write_events
 from flexfit.report.findings import cautions, findings
@@ -23,8 +23,9 @@ from flexfit.study.tables import study_tables
 from flexfit.tables import Tables
 
 
-def publish(work: Work, receipt: Path) -> None:
-    study, results = work.study, work.folder.parent
+def write_results(work: Work, folder: Path) -> list[str]:
+    """Returns the report's cautions."""
+    study = work.study
     figures: Iterator[tuple[str, Figure]]
     if study.config.card_sorting:
         tables, drawn, opening = _card_sorting(work)
@@ -40,34 +41,27 @@ def publish(work: Work, receipt: Path) -> None:
             cautions(tables),
         )
 
-    written = [write_table(t, results / "tables" / f"{name}.csv") for name, t in tables.items()]
-    pictures = {}
-    for name, figure in figures:
-        written += (saved := save(figure, results / "figures" / name))
-        pictures[name] = saved[0]
-    written += _copy_fits(work)
+    refuse_late_edits(study.config, work.jobs["inputs"])
+
+    for name, table in tables.items():
+        write_table(table, folder / "tables" / f"{name}.csv")
+    pictures = {name: save(figure, folder / "figures" / name)[0] for name, figure in figures}
+    _copy_fits(work, folder / "fits")
     if study.config.regressors:
-        written += _write_regressors(work)
-    page = render_report(study, tables, pictures, opening, warnings, user_files(study.config))
-    for name, text in {"config.used.yaml": page.config, "report.html": page.html}.items():
-        with written_whole(results / name) as partial:
-            partial.write_text(text, encoding="utf-8")
-
-    names = [path.relative_to(results).as_posix() for path in written]
-    _remove_stale(work, set(names))
-    with written_whole(receipt) as partial:
-        partial.write_text(json.dumps({"files": names, "cautions": warnings}))
+        _write_regressors(work, folder)
+    data_digest = digest(*sorted(work.jobs["inputs"].values()))
+    page = render_report(study, tables, pictures, opening, warnings, data_digest, _versions(work))
+    (folder / "config.used.yaml").write_text(page.config, encoding="utf-8")
+    (folder / "report.html").write_text(page.html, encoding="utf-8")
+    return warnings
 
 
-def _remove_stale(work: Work, current: set[str]) -> None:
-    """Only files that an earlier run published: anything else in these folders is the user's."""
-    for old in [*work.folder.glob("published-*.json"), *work.folder.glob("outdated-*.json")]:
-        for name in set(json.loads(old.read_text())["files"]) - current:
-            (work.folder.parent / name).unlink(missing_ok=True)
-        old.unlink()
-    for folder in ("tables", "figures", "fits", "regressors"):
-        for leftover in (work.folder.parent / folder).rglob(".partial-*"):  # of a killed run
-            leftover.unlink()
+def _versions(work: Work) -> dict[str, str]:
+    """Those that made the fits, which may since have been replaced."""
+    stamps = [
+        json.loads(work.fit(key, people=False).tree.attrs["versions"]) for key in work.jobs["fits"]
+    ] or [versions()]
+    return {name: " and ".join(sorted({s[name] for s in stamps})) for name in stamps[0]}
 
 
 def _reversal_tables(work: Work) -> Tables:
@@ -108,19 +102,18 @@ def _card_sorting(work: Work) -> tuple[Tables, dict[str, Figure], list[str]]:
     return tables, draw(tables, networks, settings), sorting_findings(tables)
 
 
-def _copy_fits(work: Work) -> Iterator[Path]:
+def _copy_fits(work: Work, root: Path) -> None:
     cells = work.jobs["cells"]
     analyses, groups, models = (slugs(cell[part] for cell in cells) for part in range(3))
     for analysis, group, model, key in cells:
-        folder = work.folder.parent / "fits" / ("" if analysis == MAIN else analyses[analysis])
+        folder = root / ("" if analysis == MAIN else analyses[analysis])
         target = folder / f"{groups[group]}.{models[model]}.nc"
         with written_whole(target) as partial:
-            shutil.copyfile(work.fit_file(key), partial)
-        yield target
+            partial.write_bytes(unseal(work.fit_file(key)))
 
 
-def _write_regressors(work: Work) -> Iterator[Path]:
-    results, analysis = work.folder.parent, work.study.main
+def _write_regressors(work: Work, results: Path) -> None:
+    analysis = work.study.main
     tables = [
         fetch(work.folder / "regressors" / f"{name}.pickle").assign(group=group, model=model)
         for name, (group, model) in work.jobs["predictions"].items()
@@ -128,6 +121,6 @@ def _write_regressors(work: Work) -> Iterator[Path]:
     table = pd.concat(tables, ignore_index=True)
     first = ["participant", "group", "model"]
     table = table[[*first, *table.columns.drop(first)]]
-    yield from write_events(table, analysis.models, results / "regressors")
+    list(write_events(table, analysis.models, results / "regressors"))
     tidy = analysis.tidy({"regressors": table.drop(columns="file")})["regressors"]
-    yield write_table(tidy, results / "tables" / "regressors.csv")
+    write_table(tidy, results / "tables" / "regressors.csv")

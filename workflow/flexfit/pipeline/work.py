@@ -1,11 +1,11 @@
-"""The folder in which jobs hand things on."""
+"""The folder in which jobs hand things on, as a job sees it."""
 
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from flexfit.files import fetch
+from flexfit.files import fetch, unseal
 
 if TYPE_CHECKING:
     from flexfit.inference.posterior import Fit
@@ -15,18 +15,26 @@ if TYPE_CHECKING:
 @dataclass
 class Work:
     folder: Path
+    key: str  # of the plan: the config, the input files and the installation
+    edition: str = ""  # new whenever the published files have to be written again
+    threads: int = 1
+
+    @property
+    def study_file(self) -> Path:
+        return self.folder / "plans" / f"study-{self.key}.pickle"
+
+    @property
+    def jobs_file(self) -> Path:
+        return self.folder / "plans" / f"jobs-{self.key}.pickle"
 
     @cached_property
-    def _checked(self) -> tuple[Study, dict[str, Any]]:
-        return fetch(self.folder / "study.pickle")
-
-    @property
     def study(self) -> Study:
-        return self._checked[0]
+        """As it was planned, whatever has been edited since."""
+        return fetch(self.study_file)
 
-    @property
+    @cached_property
     def jobs(self) -> dict[str, Any]:
-        return self._checked[1]
+        return fetch(self.jobs_file)
 
     def fit_file(self, key: str) -> Path:
         return self.folder / "fits" / f"{key}.nc"
@@ -37,4 +45,5 @@ class Work:
 
         analysis, group, model = cell or self.jobs["fits"][key]["cell"]
         hierarchy = self.study.analyses[analysis].hierarchy(group, model)
+        unseal(self.fit_file(key))
         return Fit.load(self.fit_file(key), hierarchy, people)

@@ -1,11 +1,9 @@
 """Renders the report: one HTML file with its figures inside."""
 
 import base64
-import os
-import platform
 import re
 from dataclasses import dataclass
-from importlib.metadata import version
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -15,12 +13,11 @@ import yaml
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from flexfit.files import digest, file_digest, slugs
+from flexfit.files import slugs
 from flexfit.report.findings import listed
 from flexfit.study.loading import Study
 from flexfit.tables import Tables
 
-LIBRARIES = ("flexfit", "snakemake", "cmdstanpy", "arviz-stats", "numpy", "scipy", "pandas")
 OPEN_ROWS, MOST_ROWS = 30, 600
 HEADINGS = {
     "hdi": "HDI",
@@ -46,7 +43,8 @@ def render_report(
     pictures: dict[str, Path],
     findings: list[str],
     cautions: list[str],
-    inputs: list[Path],
+    data_digest: str,
+    versions: dict[str, str],
 ) -> Page:
     pages = Environment(
         loader=PackageLoader("flexfit.report"),
@@ -101,8 +99,9 @@ def render_report(
         settings=yaml.safe_dump(
             settings, sort_keys=False, allow_unicode=True, default_flow_style=None
         ),
-        versions=_versions(study),
-        data_digest=digest(*sorted(map(file_digest, inputs))),
+        versions=versions,
+        data_digest=data_digest,
+        written=datetime.now().astimezone(),
     )
     contents = re.findall(r'<section id="([\w-]+)">\s*<h2>(.*?)</h2>', body)
     html = pages.get_template("report.html").render(
@@ -124,16 +123,6 @@ def _effective_config(study: Study) -> str:
         given = config.model_dump(mode="json", include={"models", "variations"}, exclude_unset=True)
         full |= {"models": list(study.models)} | given
     return yaml.safe_dump(full, sort_keys=False, allow_unicode=True, default_flow_style=None)
-
-
-def _versions(study: Study) -> dict[str, str]:
-    found = {name: version(name) for name in LIBRARIES} | {"Python": platform.python_version()}
-    makefile = Path(os.environ.get("CMDSTAN", "")) / "makefile"
-    if study.models and makefile.exists():
-        found["CmdStan"] = "".join(
-            re.findall(r"^CMDSTAN_VERSION := (\S+)", makefile.read_text(), re.M)
-        )
-    return found
 
 
 def _heading(column: object) -> str:

@@ -1,0 +1,18 @@
+"""Simulates the card-sorting sessions with which people's indices are compared."""
+
+from pathlib import Path
+
+from flexfit.card_sorting.simulation import simulate_table
+from flexfit.files import keep
+from flexfit.pipeline.script import run_script
+from flexfit.pipeline.work import Work
+
+
+def simulate_sessions(work: Work, sessions: Path) -> None:
+    settings, seed = work.study.config.card_sorting, work.study.config.seed
+    assert settings
+    keep(simulate_table(settings.procedure, settings.simulations, seed), sessions)
+
+
+if __name__ == "__main__":
+    run_script(simulate_sessions, globals())

@@ -1,0 +1,16 @@
+"""Trains the card-sorting agent's networks."""
+
+from pathlib import Path
+
+from flexfit.card_sorting import networks
+from flexfit.files import keep
+from flexfit.pipeline.script import run_script
+from flexfit.pipeline.work import Work
+
+
+def train_networks(work: Work, trained: Path) -> None:
+    keep(networks.train_networks(work.study.config.seed), trained)
+
+
+if __name__ == "__main__":
+    run_script(train_networks, globals())
