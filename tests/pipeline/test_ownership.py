@@ -13,7 +13,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from studies import Study
 
+from flexfit.cli import simulate
 from flexfit.errors import FlexfitError
+from flexfit.locations import bundled
 from flexfit.pipeline.results import LEDGER, Ledger, Results
 
 NAMES = st.sampled_from(["report.html", "tables/a.csv", "tables/b.csv", "fits/x/a.nc"])
@@ -119,6 +121,15 @@ def test_an_input_behind_a_link_is_refused(tmp_path, link):
     study.config["data"]["trials"] = str(trials)
     with pytest.raises(FlexfitError, match="flexfit writes its results there"):
         study.plan()
+
+
+def test_simulating_does_not_write_over_other_data(tmp_path):
+    design = shutil.copy(bundled("data/example/design.yaml"), tmp_path)
+    write(tmp_path, {"simulated_participants.csv": "mine"})
+    before = contents(tmp_path)
+    with pytest.raises(FlexfitError, match=r"simulated_participants\.csv holds other data"):
+        simulate(Path(design))
+    assert contents(tmp_path) == before
 
 
 @pytest.mark.parametrize("receipt", ["published", "outdated"])

@@ -1,8 +1,10 @@
 """The `flexfit` command. Analyses themselves run through `snakemake`."""
 
 import argparse
+import filecmp
 import shutil
 import sys
+import tempfile
 from pathlib import Path
 
 from flexfit import __version__
@@ -43,8 +45,16 @@ def simulate(design_file: Path) -> None:
     from flexfit.simulation.cohorts import as_files, simulate_cohort
 
     design = Simulation.parse(read_yaml(design_file), str(design_file))
-    for name, table in as_files(simulate_cohort(design)).items():
-        print(write_table(table, design_file.parent / f"simulated_{name}.csv"))
+    with tempfile.TemporaryDirectory() as scratch:
+        copies = {
+            design_file.parent / f"simulated_{name}.csv": write_table(table, Path(scratch, name))
+            for name, table in as_files(simulate_cohort(design)).items()
+        }
+        for target, source in copies.items():
+            if target.exists() and not filecmp.cmp(source, target, shallow=False):
+                raise FlexfitError(f"{target} holds other data. Move or delete it first.")
+        for target, source in copies.items():
+            print(shutil.copyfile(source, target))
 
 
 def main() -> None:
