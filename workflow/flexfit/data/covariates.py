@@ -45,10 +45,12 @@ def is_categorical(cohort: Cohort, covariate: Covariate) -> bool:
         return True
     values = cohort.numbers(column).dropna()
     levels = sorted(values.unique())
-    numbered = len(levels) <= MOST_CATEGORIES and levels == list(range(1, len(levels) + 1))
+    count, sizes = len(levels), values.value_counts()
     # Two values give the same model either way.
-    few = 2 < len(levels) <= len(values) / 2 and (len(levels) <= 6 or numbered)
-    if few and (values % 1 == 0).all():
+    if not 2 < count <= min(MOST_CATEGORIES, len(values) / 2) or (values % 1 != 0).any():
+        return False
+    numbered = levels[-1] - levels[0] == count - 1 and (count <= 6 or levels[0] == 1)
+    if numbered or (count <= 6 and sizes.median() >= 3):
         raise FlexfitError(
             f"covariates: {column} takes only the values {listing(f'{v:g}' for v in levels)}. If "
             f"they name categories, write {{column: {column}, categorical: true}}. If they are "

@@ -38,6 +38,7 @@ def unlisted_codes(text: pd.Series, missing_values: MissingValues, locate: Locat
     values = cells.number_or_nan(text).dropna()
     counts = values.map(values.value_counts())
     repeats = values.isin([values.min(), values.max()]) & counts.between(2, len(values) / 4)
+    repeats &= values % 1 == 0
     code_like = values.map(lambda value: bool(_LIKE_A_CODE.fullmatch(f"{value:.15g}"))).astype(bool)
     if not code_like[values < 0].all():
         code_like &= ~values.between(-9, 0)  # a column of differences, where −1 is ordinary

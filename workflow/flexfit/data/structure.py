@@ -135,15 +135,7 @@ def _counts_reversals(trials: pd.DataFrame, changes: pd.Series, stretch: pd.Seri
     series = trials["series"]
     known = trials["correct_option"].groupby(series).ffill()
     if known.isna().mean() > 0.5:
-        # Feedback must favour one option all through a stretch, and the other right after it.
-        paid, parts = trials["paid"], [series, stretch]
-        after = paid.where(paid.groupby(stretch).cumcount() < 8).groupby(parts).mean()
-        ending = paid.where(paid.groupby(stretch).cumcount(ascending=False) < 8)
-        from_whole, from_ending = (
-            (before.groupby(parts).mean().groupby(level=0).shift() * after).mean()
-            for before in (paid, ending)
-        )
-        return from_whole < min(-0.02, 0.5 * from_ending)
+        return _feedback_flips(trials, stretch)
     reversals = known.groupby(series).diff().fillna(0) != 0
 
     def near(flags: pd.Series) -> pd.Series:
@@ -152,6 +144,26 @@ def _counts_reversals(trials: pd.DataFrame, changes: pd.Series, stretch: pd.Seri
     firsts = reversals & (reversals.groupby(series).cumsum() == 1)
     marks_all = near(reversals)[changes].mean() > 0.9 and near(changes)[reversals].mean() > 0.9
     return marks_all or near(firsts)[changes].mean() > 0.9
+
+
+def _feedback_flips(trials: pd.DataFrame, stretch: pd.Series) -> bool:
+    """Whether feedback favours one option all through a stretch, and the other after it."""
+    paid = trials["paid"]
+    since, until = (paid.groupby(stretch).cumcount(ascending=way) for way in (True, False))
+
+    def agreement(before: pd.Series, after: pd.Series) -> float:
+        earlier, later = (
+            part.groupby([trials["series"], stretch]).mean() for part in (before, after)
+        )
+        return (earlier.groupby(level=0).shift() * later).mean()
+
+    # The next reversal may come soon or late, so several spans are tried. A stretch with a
+    # reversal inside it favours an option at its end far more than as a whole.
+    spans = (paid.where(since < span) for span in (8, 20, len(paid)))
+    return any(
+        agreement(paid, after) < min(-0.02, 0.5 * agreement(paid.where(until < 20), after))
+        for after in spans
+    )
 
 
 def _learning_goes_on(trials: pd.DataFrame, changes: pd.Series) -> bool:
