@@ -110,9 +110,11 @@ def _repeated_rows(trials: pd.DataFrame, spare: pd.DataFrame, rows: TrialRows) -
 def _unmapped_part(trials: pd.DataFrame, text: pd.Series) -> int | None:
     """The first row at which this column, if it marks sessions or conditions, changes."""
     name, series = str(text.name), trials["series"]
-    codes, levels = pd.factorize(text.mask(cells.is_missing(text)))
-    if len(levels) > MOST_LEVELS and not (_SESSION.fullmatch(name) or _CONDITION.fullmatch(name)):
+    if text.nunique() > MOST_LEVELS and not (
+        _SESSION.fullmatch(name) or _CONDITION.fullmatch(name)
+    ):
         return None
+    codes = pd.factorize(text.mask(cells.is_missing(text)))[0]
     level = pd.Series(codes, text.index).where(codes >= 0).groupby(series).ffill()
     changes = level.groupby(series).diff().fillna(0) != 0
     if not changes.any():
