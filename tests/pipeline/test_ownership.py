@@ -11,11 +11,11 @@ from unittest.mock import patch
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from made_up import LEARNERS, TASK
 from studies import Study
 
 from flexfit.cli import simulate
 from flexfit.errors import FlexfitError
-from flexfit.locations import bundled
 from flexfit.pipeline.results import LEDGER, Ledger, Results
 
 NAMES = st.sampled_from(["report.html", "tables/a.csv", "tables/b.csv", "fits/x/a.nc"])
@@ -124,11 +124,12 @@ def test_an_input_behind_a_link_is_refused(tmp_path, link):
 
 
 def test_simulating_does_not_write_over_other_data(tmp_path):
-    design = shutil.copy(bundled("data/example/design.yaml"), tmp_path)
-    write(tmp_path, {"simulated_participants.csv": "mine"})
+    group = {"labels": {"arm": "a"}, "size": 3, "model": "cu", "parameters": LEARNERS}
+    design = json.dumps({"task": TASK, "groups": [group]})
+    write(tmp_path, {"design.yaml": design, "simulated_participants.csv": "mine"})
     before = contents(tmp_path)
     with pytest.raises(FlexfitError, match=r"simulated_participants\.csv holds other data"):
-        simulate(Path(design))
+        simulate(tmp_path / "design.yaml")
     assert contents(tmp_path) == before
 
 

@@ -43,7 +43,7 @@ def test_a_run_gives_the_promised_tables_and_finds_the_planted_effect(finished):
 def test_results_do_not_depend_on_cores_row_order_or_other_groups(finished, study, tmp_path):
     other, three = study, Study(tmp_path / "three", groups=("a", "b", "c"))
     other.trials = three.trials.sort_values(["trial", "participant"], ascending=[True, False])
-    other.people = three.people[::-1]
+    other.people, other.config = three.people[::-1], three.config
     work = other.plan().work
     for path in work.folder.glob(f"*/{work.jobs['main_fits']['a', 'cu']}*"):
         path.unlink()
@@ -117,6 +117,7 @@ def test_awkward_labels_and_people(tmp_path):
         sampling=SHORT,
     )
     study.config["models"] = [{"name": "$(touch pwned); {x}", "base": "cu"}]
+    study.config["data"]["exclude_if"] = {"one_option": False}
     study.config["data"]["exclude"] = {"sim0016": "a private diagnosis"}
     study.config["data"]["exclude_if"] = {"one_option": False}
     trials = study.trials
