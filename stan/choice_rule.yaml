@@ -1,6 +1,8 @@
 # What the choice rule adds to every model's card. A card can change these entries.
+# P(option) is proportional to exp(beta * value + bias). Two options also get the bias alpha:
+# logit P(A) = beta * (value[A] - value[B] - alpha) (Crawley et al. 2020, eq. 6).
 parameters:
   beta: {symbol: β, meaning: value sensitivity, range: [0, 5]}
   alpha: {symbol: α, meaning: bias toward option B, range: [-0.5, 0.5], nuisance: true}
 regressors:
-  at_choice: {chance_a: chance_of_a, preference: preference}
+  at_choice: {chance_a: "chance[A]", preference: "value[A] - value[B]"}

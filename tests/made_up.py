@@ -21,6 +21,7 @@ def random_series(lengths, participant=None, condition=None, seed=0):
     rng = np.random.default_rng(seed)
     answered = rng.random(sum(lengths)) > 0.2
     choice, outcome = (rng.choice([-1, 1], (2, sum(lengths))) * answered).astype(np.int8)
+    choice %= 3
     participant = np.arange(len(lengths)) if participant is None else np.array(participant)
     condition = np.zeros(len(lengths), int) if condition is None else np.array(condition)
     conditions = list("abc"[: condition.max() + 1]) if condition.any() else [""]

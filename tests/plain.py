@@ -56,7 +56,8 @@ def log_likelihood(name, p, choices, outcomes):
 
 
 def runs(series):
-    """Each series' choices and outcomes."""
+    """Each series' choices and outcomes, with 1 for A and -1 for B."""
+    signs = np.array([0, 1, -1])[series.choice]
     return list(
-        zip(*(np.split(a, series.offset[1:]) for a in (series.choice, series.outcome)), strict=True)
+        zip(*(np.split(a, series.offset[1:]) for a in (signs, series.outcome)), strict=True)
     )

@@ -8,13 +8,13 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import numpyro
+from flexfit.inference.pilot import run_pilot
+from flexfit.inference.stand_in import StandIn
 from numpyro import distributions
 from numpyro.infer import NUTS, init_to_median, init_to_value
 
 from benchmarks.sampling.outcome import Outcome, summarise
 from flexfit.inference.hierarchy import Hierarchy, natural
-from flexfit.inference.pilot import run_pilot
-from flexfit.inference.stand_in import StandIn
 
 numpyro.enable_x64()
 LENGTHS = {False: (300, 900), True: (150, 450)}  # warm-up and draws, in full and short runs

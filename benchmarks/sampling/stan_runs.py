@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 from cmdstanpy import CmdStanModel
+from flexfit.inference.pilot import run_pilot
+from flexfit.inference.stan_data import stan_data
 
 from benchmarks.sampling.outcome import Outcome, summarise
 from flexfit.config.models import Sampling
 from flexfit.inference.chains import Settings
 from flexfit.inference.hierarchy import Hierarchy
-from flexfit.inference.pilot import run_pilot
 from flexfit.inference.sampler import LADDER, fit_hierarchy
-from flexfit.inference.stan_data import stan_data
 from flexfit.models.compiler import executable
 from flexfit.models.play import stan_json
 

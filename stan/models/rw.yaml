@@ -3,7 +3,14 @@ title: Rescorla-Wagner
 citation: Rescorla and Wagner 1972
 parameters:
   eta: {symbol: η, meaning: learning rate, range: [0, 1]}
+state: {V: 0}
+value: V
+update: |
+  if chosen:
+      V += eta * (outcome - V)
 optimise: [eta]
 regressors:
-  at_choice: {value_a: value_a, value_b: value_b}
-  at_feedback: {prediction_error: error, learning_rate: eta}
+  at_choice: {value: V}
+  at_feedback:
+    prediction_error: sum(chosen * (outcome - value))
+    learning_rate: eta

@@ -7,12 +7,12 @@ import numpy as np
 import plain
 import pytest
 from cmdstanpy import CmdStanModel
+from flexfit.inference.pilot import run_pilot
+from flexfit.inference.stan_data import MOST_LANES, arrange_lanes, stan_data, suits_grid
 from made_up import MODELS, hierarchy, random_series
 from scipy import stats
 from scipy.special import ndtr
 
-from flexfit.inference.pilot import run_pilot
-from flexfit.inference.stan_data import MOST_LANES, arrange_lanes, stan_data, suits_grid
 from flexfit.models import compiler
 from flexfit.models.cards import load_model
 from flexfit.models.compiler import executable

@@ -6,6 +6,7 @@ import made_up
 import numpy as np
 import pytest
 from arviz_stats.base import array_stats
+from flexfit.inference.pilot import run_pilot
 from scipy.special import ndtr
 
 import flexfit
@@ -16,7 +17,6 @@ from flexfit.inference.chains import Settings
 from flexfit.inference.convergence import Diagnostics
 from flexfit.inference.estimates import estimate_tables, slope_table
 from flexfit.inference.hierarchy import Population, natural
-from flexfit.inference.pilot import run_pilot
 from flexfit.inference.posterior import Fit
 from flexfit.inference.quantities import population_moments
 from flexfit.inference.sampler import fit_hierarchy

@@ -1,14 +1,14 @@
 import shutil
 
 import pytest
+from flexfit.models.own_rules import check_rule, try_rule
+from flexfit.models.programs import cmdstan_home, sources
 
 from flexfit.config.models import ModelChoice
 from flexfit.errors import FlexfitError
 from flexfit.locations import bundled
 from flexfit.models import compiler
 from flexfit.models.cards import load_model, load_models
-from flexfit.models.own_rules import check_rule, try_rule
-from flexfit.models.programs import cmdstan_home, sources
 
 
 def test_a_variant_changes_only_what_it_names_and_needs_no_compile():

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import plain
 import pytest
+from flexfit.models.programs import translate
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from made_up import MODELS, random_series
@@ -13,7 +14,6 @@ from scipy.special import expit
 
 from flexfit.models import play
 from flexfit.models.cards import load_model
-from flexfit.models.programs import translate
 from flexfit.models.series import Series
 
 

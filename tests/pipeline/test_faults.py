@@ -61,16 +61,16 @@ def test_an_edit_to_a_file_that_the_report_reads_stops_it(study, monkeypatch):
         study.build()
 
 
-def test_a_build_that_is_killed_leaves_no_broken_program(tmp_path, monkeypatch):
-    monkeypatch.setattr(compiler, "_toolchain_folder", lambda: tmp_path)
+def test_a_build_that_is_killed_leaves_no_broken_program(tmp_path):
     dies = f"""
 import os, pathlib
 from flexfit.models import compiler
-compiler._toolchain_folder = lambda: pathlib.Path({str(tmp_path)!r})
-compiler._cached("program", lambda path: (path.write_text("ha"), os.kill(os.getpid(), 9)))
+folder = pathlib.Path({str(tmp_path)!r})
+compiler._cached(folder, "program", lambda path: (path.write_text("ha"), os.kill(os.getpid(), 9)))
 """
     assert subprocess.run([sys.executable, "-c", dies]).returncode == -9
-    assert compiler._cached("program", lambda path: path.write_text("whole")).read_text() == "whole"
+    built = compiler._cached(tmp_path, "program", lambda path: path.write_text("whole"))
+    assert built.read_text() == "whole"
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ rule compile_program:
     params:
         work=PLAN.for_job,
     message:
-        "Preparing the Stan program {wildcards.program}"
+        "Compiling a model ({wildcards.program})"
     script:
         job_script("compile_program")
 

@@ -1,123 +1,97 @@
-"""Runs one Markov chain of the fit program, in segments that continue one another."""
+"""Runs stretches of a Markov chain with CmdStan's No-U-Turn sampler."""
 
-import logging
+import subprocess
 import tempfile
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from cmdstanpy import CmdStanModel
+import orjson
 from numpy.typing import NDArray
 
 from flexfit.errors import FlexfitError
-from flexfit.inference.pilot import Pilot
+from flexfit.inference.density import Density, States
+from flexfit.models.compiler import sampler
 
-logging.getLogger("cmdstanpy").disabled = True
-
-STATISTICS = {
-    "lp": "lp__",
-    "acceptance_rate": "accept_stat__",
-    "step_size": "stepsize__",
-    "n_steps": "n_leapfrog__",
-    "diverging": "divergent__",
-    "energy": "energy__",
-}
-_reading = threading.Lock()  # one chain's text in memory at a time
+# The first columns of CmdStan's output, by ArviZ's names.
+STATISTICS = ("lp", "acceptance_rate", "step_size", "tree_depth", "n_steps", "diverging", "energy")
 
 
 @dataclass(frozen=True)
-class Settings:
-    name: str
-    adapt_delta: float
-    warmup: int  # a guided chain first scouts for twice as long
-    max_treedepth: int = 10
-    guided: bool = True  # by the pilot; otherwise plainly non-centred, with Stan's own adaptation
+class Stretch:
+    states: States
+    statistics: dict[str, NDArray]
+
+    def __len__(self) -> int:
+        return len(self.states)
+
+    def __getitem__(self, draws: slice) -> Stretch:
+        return Stretch(self.states[draws], {n: a[draws] for n, a in self.statistics.items()})
+
+    def compact(self) -> Stretch:
+        """A copy in half the memory."""
+        states = States(self.states.population.copy(), self.states.effects.astype(np.float32))
+        return Stretch(states, self.statistics)
+
+    @classmethod
+    def joined(cls, parts: list[Stretch]) -> Stretch:
+        statistics = {n: np.concatenate([p.statistics[n] for p in parts]) for n in STATISTICS}
+        return cls(States.joined([part.states for part in parts]), statistics)
 
 
-def dispersed_starts(pilot: Pilot, count: int, rng: np.random.Generator) -> NDArray:
-    """As (chain, variable). They are twice as wide as the pilot's posterior for the population."""
-    widths = np.concatenate([np.full(len(pilot.mode), 2), np.ones(pilot.variance.size)])
-    return widths * rng.standard_normal((count, len(widths)))
+def _json(**data: object) -> bytes:
+    return orjson.dumps(data, option=orjson.OPT_SERIALIZE_NUMPY)
 
 
-class Chain:
-    def __init__(
+class Runner:
+    """CmdStan is called directly: a short stretch takes less time than cmdstanpy's own checks."""
+
+    def __init__(self, density: Density, scratch: Path) -> None:
+        self.density, self._folder = density, Path(tempfile.mkdtemp(dir=scratch))
+        (self._folder / "model.so").symlink_to(density.hierarchy.likelihood.library)
+        numbers = density.numbers
+        data = _json(n_variables=density.size, n_numbers=len(numbers), numbers=numbers)
+        (self._folder / "data.json").write_bytes(data)
+
+    def run(
         self,
-        program: CmdStanModel,
-        data_file: Path,
-        pilot: Pilot,
-        settings: Settings,
-        start: NDArray,
+        start: States,
+        count: int,
+        step_size: float,
+        max_depth: int,
         rng: np.random.Generator,
-    ) -> None:
-        self._program, self._data_file, self._rng = program, data_file, rng
-        self._shape, self._settings, self._size = pilot.variance.shape, settings, len(start)
-        whitened, standardised = np.split(start, [len(pilot.mode)])
-        self._state: dict[str, Any] = {
-            "inits": {
-                "whitened": whitened,
-                "standardised": standardised.reshape(self._shape, order="F"),
-            },
-            "inv_metric": np.concatenate([np.ones(len(whitened)), pilot.variance.ravel("F")]),
-            "step_size": 0.3,
-            "iter_warmup": settings.warmup,
-            "adapt_delta": settings.adapt_delta,
-        }
-        if settings.guided:
-            # A window of length 0 at iteration 0 never closes, so only the step size adapts.
-            self._state |= {"adapt_init_phase": 0, "adapt_metric_window": 0, "adapt_step_size": 0}
-
-    def scout(self) -> NDArray:
-        """Positions and gradients during a warm-up, as (2, step, variable), once it has settled."""
-        steps = 2 * self._settings.warmup
-        # cmdstanpy cannot read a run of fewer than two draws.
-        options = {"iter_warmup": steps, "save_warmup": True, "save_diagnostics": True}
-        with self._sample(iter_sampling=2, **options) as (_, scratch):
-            with next(scratch.glob("*diagnostic*.csv")).open() as file:
-                rows = np.loadtxt((row for row in file if row[0] != "#"), delimiter=",", skiprows=1)
-            # Each row ends with the position, the momentum and the gradient.
-            return np.array(np.hsplit(rows[steps // 4 :, -3 * self._size :], 3)[::2])
-
-    def advance(self, count: int) -> dict[str, NDArray]:
-        """The next `count` draws: `population`, `shares` and the sampler's statistics."""
-        with self._sample(iter_sampling=count) as (run, _):
-            last = {name: run.stan_variable(name)[-1].copy() for name in self._state["inits"]}
-            if self._state["iter_warmup"]:
-                tuned = {"inv_metric": run.inv_metric[0], "step_size": float(run.step_size[0])}
-                self._state = tuned | {"iter_warmup": 0, "adapt_engaged": False}
-            self._state["inits"] = last
-            shares = run.stan_variable("share_of_range").reshape(count, *reversed(self._shape))
-            statistics = run.method_variables()
-            return {
-                "population": run.stan_variable("population").copy(),
-                "shares": shares.swapaxes(1, 2).astype(np.float32),
-                **{name: statistics[column][:, 0].copy() for name, column in STATISTICS.items()},
-            }
-
-    @contextmanager
-    def _sample(self, **options: Any) -> Iterator[tuple[Any, Path]]:
-        """One run of Stan and the folder of its files, which last as long as the block."""
-        try:
-            with tempfile.TemporaryDirectory(dir=self._data_file.parent) as scratch:
-                run = self._program.sample(
-                    data=self._data_file,
-                    chains=1,
-                    seed=int(self._rng.integers(2**31)),
-                    sig_figs=6,
-                    max_treedepth=self._settings.max_treedepth,
-                    output_dir=scratch,
-                    show_progress=False,
-                    **self._state | options,
-                )
-                with _reading:
-                    yield run, Path(scratch)
-        except (RuntimeError, ValueError) as error:
+        adapt_delta: float = 0,
+    ) -> Stretch:
+        """`count` draws after `start`. With `adapt_delta` they are warm-up, which tunes the step
+        size, and one more draw has the tuned step."""
+        seed = rng.integers(2**31)
+        init, output = (self._folder / f"chain{seed}.{suffix}" for suffix in ("json", "csv"))
+        init.write_bytes(_json(point=np.ascontiguousarray(self.density.points(start)[0])))
+        lengths = f"num_warmup=0 num_samples={count} adapt engaged=0"
+        if adapt_delta:
+            lengths = f"num_warmup={count} num_samples=1 save_warmup=1 adapt delta={adapt_delta}"
+        arguments = (
+            f"method=sample {lengths} algorithm=hmc engine=nuts max_depth={max_depth} "
+            f"metric=unit_e stepsize={step_size} data file=data.json init={init.name} "
+            f"random seed={seed} output file={output.name} refresh=0 sig_figs=7"
+        )
+        done = subprocess.run(
+            [sampler(), *arguments.split()], cwd=self._folder, capture_output=True, text=True
+        )
+        text = output.read_bytes() if output.exists() else b""
+        init.unlink()
+        output.unlink(missing_ok=True)
+        if done.returncode or b"(Total)" not in text[-200:]:
+            said = " ".join(done.stderr.splitlines()[-3:]) or "nothing"
             raise FlexfitError(
                 "A chain stopped before it finished. If it was killed, or ran out of memory or of "
                 f"space in {tempfile.gettempdir()}, mend that and run the same command again. "
-                f"Stan said: {str(error).partition('Command and output files')[0].strip()}"
-            ) from None
+                f"Stan said: {said}"
+            )
+        rows = np.loadtxt(
+            [row for row in text.splitlines() if row[:1] not in b"#l"], delimiter=",", ndmin=2
+        )
+        statistics, points = np.hsplit(rows, [len(STATISTICS)])
+        return Stretch(
+            self.density.states(points), dict(zip(STATISTICS, statistics.T.copy(), strict=True))
+        )

@@ -12,6 +12,10 @@ from flexfit.inference.posterior import Fit
 MAX_RHAT = 1.01
 MAX_PARTICIPANT_RHAT = 1.05
 MIN_ESS = 400
+# Stan's own warnings, which bear on efficiency and are reported beside the standard.
+MAX_DEPTH = 10
+MIN_EBFMI = 0.3
+RANKED = 16  # of participants' parameters, whose R-hat is worked out in full
 
 
 @dataclass(frozen=True)
@@ -21,21 +25,31 @@ class Diagnostics:
     min_ess_tail: float
     max_participant_rhat: float
     divergences: int
+    share_at_max_depth: float = 0
+    min_ebfmi: float = 1
 
     @classmethod
     def of(cls, fit: Fit, divergences: int) -> Self:
         group = group_level_draws(fit)
-        posterior = fit.tree["posterior"]
-        participant_rhats = [
-            array_stats.rhat(posterior[name].to_numpy(), chain_axis=0, draw_axis=1).max()
-            for name in fit.hierarchy.model.free
-        ]
+        statistics = fit.tree["sample_stats"]
+        energy = statistics["energy"].to_numpy()
         return cls(
             max_rhat=float(array_stats.rhat(group).max()),
             min_ess_bulk=float(array_stats.ess(group, method="bulk").min()),
             min_ess_tail=float(array_stats.ess(group, method="tail", prob=(0.05, 0.95)).min()),
-            max_participant_rhat=float(np.max(participant_rhats)),
+            max_participant_rhat=float(participant_rhats(fit).max()),
             divergences=divergences,
+            share_at_max_depth=float((statistics["tree_depth"] >= MAX_DEPTH).mean()),
+            min_ebfmi=float(np.min(np.square(np.diff(energy)).mean(axis=1) / energy.var(axis=1))),
+        )
+
+    @property
+    def shortfall(self) -> float:
+        """Roughly how many times as many draws would meet the standard."""
+        return max(
+            MIN_ESS / min(self.min_ess_bulk, self.min_ess_tail),
+            (self.max_rhat**2 - 1) / (MAX_RHAT**2 - 1),
+            (self.max_participant_rhat**2 - 1) / (MAX_PARTICIPANT_RHAT**2 - 1),
         )
 
     @property
@@ -65,3 +79,26 @@ def group_level_draws(fit: Fit) -> NDArray:
         arrays.append(posterior["correlation"].to_numpy()[..., row, column])
     columns = np.concatenate([array.reshape(*array.shape[:2], -1) for array in arrays], axis=-1)
     return np.moveaxis(columns, -1, 0)
+
+
+def participant_rhats(fit: Fit) -> NDArray:
+    """As (parameter, participant and condition).
+
+    Ranking all these draws would take a tenth of the fit's time. So half-chains' means and spreads
+    are compared as they are, and only the worst are ranked.
+    """
+    found = []
+    for name in fit.hierarchy.model.free:
+        draws = fit.tree["posterior"][name].to_numpy()
+        draws = draws.reshape(*draws.shape[:2], -1)
+        halves = draws[:, : draws.shape[1] // 2 * 2].reshape(2 * len(draws), -1, draws.shape[-1])
+        with np.errstate(invalid="ignore", divide="ignore"):
+            ratios = [
+                x.mean(axis=1).var(axis=0, ddof=1) / x.var(axis=1).mean(axis=0)
+                for x in (halves, np.abs(halves - halves.mean(axis=(0, 1))))
+            ]
+        rhat = np.sqrt(1 + np.maximum(*ratios))
+        worst = np.argsort(rhat)[-RANKED:]
+        rhat[worst] = array_stats.rhat(draws[..., worst], chain_axis=0, draw_axis=1)
+        found.append(np.minimum(rhat, rhat[worst].max()))
+    return np.array(found)

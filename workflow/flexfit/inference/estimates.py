@@ -30,6 +30,15 @@ def estimate_tables(fit: Fit) -> Tables:
         "participant_parameters": _participants(fit),
         "parameter_flags": _flags(fit),
     }
+    if model.guess_share:
+        series = hierarchy.series
+        tables["guesses"] = pd.DataFrame(
+            {
+                "participant": np.array(series.participants)[series.participant],
+                "condition": np.array(conditions)[series.condition],
+                "chance_of_guess": fit.guess_chances(1000).mean(axis=1),
+            }
+        )
     if len(conditions) > 1:
         pairs = labelled(
             fit.draws("correlation"),

@@ -1,18 +1,20 @@
-"""The hierarchy's layout and densities outside Stan, for the pilot and the score.
+"""Which effects a fit has, and where each sits in a vector. Nothing else knows that.
 
-An effect is one free parameter in one condition, on the probit scale, ordered by parameter and
-then condition. The population vector is laid out as in stan/fit/population.stan.
+An effect is one free parameter in one condition, on the probit scale. Effects are ordered by
+parameter and then condition. The population's vector holds mu, sigma, the covariates' slopes, the
+inverse tanh of partial correlations, and the logit of the share of guesses.
 """
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import ndtr
+from scipy.special import expit, logit, ndtr
 
 from flexfit.models.cards import Model
-from flexfit.models.play import log_likelihood
+from flexfit.models.likelihood import Likelihood
 from flexfit.models.series import Series
 
 LKJ_SHAPE = 1.0  # uniform over correlation matrices
@@ -25,24 +27,45 @@ class Population:
     mu: NDArray  # (..., effect)
     slope: NDArray  # (..., effect, covariate)
     factor: NDArray  # (..., effect, effect): the covariance is factor @ factor.T
+    guess_share: NDArray  # (...): 0 without the `guessing` part
+
+    def __getitem__(self, draws: int | slice | list[int] | NDArray) -> Population:
+        return Population(
+            self.mu[draws], self.slope[draws], self.factor[draws], self.guess_share[draws]
+        )
 
     def means(self, covariates: NDArray) -> NDArray:
         """The expected effects of people with these covariates, as (..., person, effect)."""
-        return self.mu[..., None, :] + covariates @ self.slope.swapaxes(-1, -2)
+        return self.mu[..., None, :] + covariates @ self.slope.mT
+
+    @cached_property
+    def sigma(self) -> NDArray:
+        return np.linalg.norm(self.factor, axis=-1)
 
     @cached_property
     def covariance(self) -> NDArray:
-        return self.factor @ self.factor.swapaxes(-1, -2)
+        return self.factor @ self.factor.mT
 
     @cached_property
     def precision(self) -> NDArray:
         inverse = np.linalg.inv(self.factor)
-        return inverse.swapaxes(-1, -2) @ inverse
+        return inverse.mT @ inverse
 
     @cached_property
     def log_determinant(self) -> NDArray:
         """Of the factor, which is half that of the covariance."""
         return np.log(np.abs(np.diagonal(self.factor, axis1=-2, axis2=-1))).sum(axis=-1)
+
+
+class Places(NamedTuple):
+    """Indices into the population's vector."""
+
+    mu: NDArray  # (effect,)
+    sigma: NDArray  # (effect,)
+    slope: NDArray  # (effect, covariate); a parameter's conditions share theirs
+    partial: NDArray  # one for each of `Hierarchy.pairs`
+    guess_share: NDArray  # one, or none
+    size: int
 
 
 @dataclass(frozen=True)
@@ -55,6 +78,10 @@ class Hierarchy:
     covariate_names: tuple[str, ...] = ()
 
     @property
+    def n_people(self) -> int:
+        return len(self.series.participants)
+
+    @property
     def n_conditions(self) -> int:
         return len(self.series.conditions)
 
@@ -63,61 +90,106 @@ class Hierarchy:
         return len(self.model.free) * self.n_conditions
 
     @property
-    def sigma_slice(self) -> slice:
-        return slice(self.n_effects, 2 * self.n_effects)
+    def fixed_guess_share(self) -> float:
+        return (self.model.guess_share and self.model.guess_share.fixed) or 0.0
 
     @cached_property
-    def normal_priors(self) -> tuple[NDArray, NDArray]:
-        """Locations and scales for mu, sigma and the slopes."""
-        free = self.model.free.values()
-        scale = np.concatenate(
+    def cells(self) -> NDArray:
+        """The effect of each free parameter (rows) in each condition (columns)."""
+        return np.arange(self.n_effects).reshape(-1, self.n_conditions)
+
+    @cached_property
+    def parameter_of(self) -> NDArray:
+        """Each effect's free parameter."""
+        return np.arange(self.n_effects) // self.n_conditions
+
+    @cached_property
+    def pairs(self) -> tuple[NDArray, NDArray]:
+        """The later and the earlier effect of each correlated pair: one parameter's conditions."""
+        later, earlier = np.nonzero(np.tril(np.equal.outer(*[self.parameter_of] * 2), -1))
+        return later, earlier
+
+    @cached_property
+    def places(self) -> Places:
+        n_slopes = len(self.cells) * self.covariates.shape[1]
+        guesses = "guess_share" in self.model.quantities
+        ends = np.cumsum([self.n_effects, self.n_effects, n_slopes, len(self.pairs[0]), guesses])
+        mu, sigma, slope, partial, guess = np.split(np.arange(ends[-1]), ends[:-1])
+        slope = slope.reshape(len(self.cells), -1)[self.parameter_of]
+        return Places(mu, sigma, slope, partial, guess, int(ends[-1]))
+
+    @cached_property
+    def priors(self) -> tuple[NDArray, NDArray]:
+        """Rows of (location, scale) for the vector's normal priors, which come first, and rows of
+        shapes for its beta priors. Those on the partial correlations make up an LKJ prior."""
+        at, free = self.places, list(self.model.free.values())
+        table = np.zeros((at.size, 2))
+        for effect, parameter in enumerate(free[index] for index in self.parameter_of):
+            table[at.mu[effect]] = parameter.mu_location, parameter.mu_scale
+            table[at.sigma[effect]] = 0, parameter.sigma_scale
+            table[at.slope[effect]] = 0, parameter.slope_scale
+        column = self.pairs[1] % self.n_conditions
+        table[at.partial] = LKJ_SHAPE + (self.n_conditions - 2 - column[:, None]) / 2
+        if share := self.model.guess_share:
+            table[at.guess_share] = share.prior
+        normal, beta = np.split(table, [at.size - len(at.partial) - len(at.guess_share)])
+        return normal, beta
+
+    def draw_prior(self, count: int, rng: np.random.Generator) -> Population:
+        normal, beta = self.priors
+        vector = np.hstack(
             [
-                np.repeat([p.mu_scale for p in free], self.n_conditions),
-                np.repeat([p.sigma_scale for p in free], self.n_conditions),
-                np.repeat([p.slope_scale for p in free], self.covariates.shape[1]),
+                rng.normal(normal[:, 0], normal[:, 1], (count, len(normal))),
+                logit(rng.beta(beta[:, 0], beta[:, 1], (count, len(beta)))),
             ]
         )
-        location = np.zeros(len(scale))
-        location[: self.n_effects] = np.repeat([p.mu_location for p in free], self.n_conditions)
-        return location, scale
-
-    @cached_property
-    def partial_shapes(self) -> NDArray:
-        """Beta shapes that give each parameter's correlation matrix an LKJ prior."""
-        _, column = np.tril_indices(self.n_conditions, -1)
-        return np.tile(LKJ_SHAPE + (self.n_conditions - 2 - column) / 2, len(self.model.free))
-
-    def log_prior(self, vector: NDArray) -> NDArray:
-        location, scale = self.normal_priors
-        normal, partial = np.split(vector, [len(scale)], axis=-1)
-        squares = np.square((normal - location) / scale).sum(axis=-1)
-        return -0.5 * squares - 2 * np.log(np.cosh(partial)) @ self.partial_shapes
+        vector[:, self.places.partial] /= 2
+        return self.unpack(vector)
 
     def unpack(self, vector: NDArray) -> Population:
-        size, draws = self.n_effects, vector.shape[:-1]
-        n_normal = len(self.normal_priors[1])
-        slope = vector[..., 2 * size : n_normal].reshape(*draws, len(self.model.free), -1)
-        partials = iter(np.moveaxis(vector[..., n_normal:], -1, 0))
+        at, size, draws = self.places, self.n_effects, vector.shape[:-1]
         factor = np.zeros((*draws, size, size))
-        for effect in range(size):
-            unexplained = vector[..., size + effect]
-            for earlier in range(effect - effect % self.n_conditions, effect):
-                partial = next(partials)
-                factor[..., effect, earlier] = unexplained * np.tanh(partial)
-                unexplained = unexplained / np.cosh(partial)
-            factor[..., effect, effect] = unexplained
-        return Population(vector[..., :size], slope.repeat(self.n_conditions, axis=-2), factor)
+        factor[..., range(size), range(size)] = vector[..., at.sigma]
+        for later, earlier, place in zip(*self.pairs, at.partial, strict=True):
+            factor[..., later, earlier] = factor[..., later, later] * np.tanh(vector[..., place])
+            factor[..., later, later] /= np.cosh(vector[..., place])
+        share = np.asarray(self.fixed_guess_share + expit(vector[..., at.guess_share]).sum(axis=-1))
+        return Population(vector[..., at.mu], vector[..., at.slope], factor, share)
 
-    def condition_log_likelihood(self, effects: NDArray) -> NDArray:
-        """As (participant, condition, draw), for effects as (participant, draw, effect)."""
+    def folded(self, vector: NDArray) -> NDArray:
+        """The same population with every sigma positive. The sampler lets it take either sign."""
+        sign, vector = np.where(vector[..., self.places.sigma] < 0, -1, 1), vector.copy()
+        vector[..., self.places.sigma] *= sign
+        vector[..., self.places.partial] *= sign[..., self.pairs[0]] * sign[..., self.pairs[1]]
+        return vector
+
+    @cached_property
+    def likelihood(self) -> Likelihood:
+        # A fixed parameter may point at any effect, since its range has no width.
+        row = np.cumsum([p.fixed is None for p in self.model.parameters.values()]).clip(1) - 1
+        return Likelihood(self.model, self.series, self.cells[row])
+
+    def by_cell(self, by_series: NDArray) -> NDArray:
+        """Sums over the last axis's series, as (..., participant, condition)."""
+        total = np.zeros((self.n_people, self.n_conditions, *by_series.shape[:-1]))
+        np.add.at(
+            total, (self.series.participant, self.series.condition), np.moveaxis(by_series, -1, 0)
+        )
+        return np.moveaxis(total, (0, 1), (-2, -1))
+
+    def log_likelihood(self, effects: NDArray, guess_share: NDArray | float = 0) -> NDArray:
+        """As (participant, draw), for effects as (participant, draw, effect)."""
+        by_series = self.likelihood(effects.transpose(1, 2, 0), guess_share)
+        return self.by_cell(by_series).sum(axis=-1).T
+
+    def guess_chances(self, effects: NDArray, guess_share: NDArray) -> NDArray:
+        """That each series is a guess, as (series, draw)."""
         series = self.series
-        by_series = log_likelihood(self.model, series, series_values(self.model, series, effects))
-        total = np.zeros((len(effects), self.n_conditions, effects.shape[1]))
-        np.add.at(total, (series.participant, series.condition), by_series)
-        return np.nan_to_num(total, nan=-1e30, neginf=-1e30)
-
-    def log_likelihood(self, effects: NDArray) -> NDArray:
-        return self.condition_log_likelihood(effects).sum(axis=1)
+        by_chance = -np.add.reduceat(series.choice > 0, series.offset, dtype=int) * np.log(
+            self.model.options
+        )
+        lead = by_chance - self.likelihood(effects.transpose(1, 2, 0))
+        return expit(lead.T + logit(guess_share))
 
     def of_participants(self, chosen: NDArray) -> Hierarchy:
         series = self.series.of_participants(chosen)
@@ -135,9 +207,13 @@ def natural(model: Model, probits: NDArray) -> NDArray:
     return values
 
 
-def series_values(model: Model, series: Series, effects: NDArray) -> NDArray:
-    """Parameter sets for each series, from effects as (participant, draw, effect)."""
+def series_values(
+    model: Model, series: Series, effects: NDArray, guesses: NDArray | None = None
+) -> NDArray:
+    """Parameter sets for each series, from effects as (participant, draw, effect).
+
+    `guesses` says whether each series is one, as (series, draw).
+    """
     by_condition = effects.reshape(*effects.shape[:2], len(model.free), len(series.conditions))
-    probits = by_condition[series.participant, :, :, series.condition]
-    # Single precision halves the text that Stan has to read.
-    return natural(model, probits).astype(np.float32)
+    values = natural(model, by_condition[series.participant, :, :, series.condition])
+    return values if guesses is None else np.dstack([values, guesses])

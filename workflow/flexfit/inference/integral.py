@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import logsumexp
 
+from flexfit.inference.guides import gaussian_likelihood
 from flexfit.inference.hierarchy import Hierarchy, Population
 from flexfit.inference.importance import (
     GaussianLikelihood,
@@ -23,10 +24,8 @@ from flexfit.inference.importance import (
     quadratic_terms,
     student_log_density,
 )
-from flexfit.inference.stand_in import StandIn
 
 TRUST = 0.8
-STAND_IN_ROUNDS = 4
 MOST_FROM_STUDENT = 8000  # beyond that, it is narrow draws that lack points
 NUMBERS_AT_ONCE = 2_000_000
 WEIGHTS_AT_ONCE = 128_000  # few enough to stay in the processor's cache
@@ -66,9 +65,11 @@ def _integrate_some(
     points: int,
     rng: np.random.Generator,
 ) -> list[tuple[NDArray, float, float]]:
-    moments = Moments.unweighted(effects)
+    moments, share = Moments.unweighted(effects), population.guess_share.mean()
     means = population.means(hierarchy.covariates).swapaxes(0, 1)
-    likelihood = _gaussian_likelihood(hierarchy, population, moments, rng)
+    likelihood = GaussianLikelihood(
+        *gaussian_likelihood(hierarchy, effects[:, ::10].swapaxes(0, 1), share, TRUST)
+    )
     components = _components(population, points // 4)
     wide = min(points // 2, MOST_FROM_STUDENT)
     each = (points - wide) // len(components)
@@ -94,28 +95,8 @@ def _integrate_some(
     for coefficients in tilted:
         coefficients[:, 0] += np.log1p(-share)
     log_student = student_log_density(moments, draws) + np.log(share)
-    log_densities = (hierarchy.log_likelihood(draws), log_student)
+    log_densities = (hierarchy.log_likelihood(draws, population.guess_share.mean()), log_student)
     return [_reweigh(*own) for own in zip(draws, *log_densities, tilted, priors, strict=True)]
-
-
-def _gaussian_likelihood(
-    hierarchy: Hierarchy, population: Population, moments: Moments, rng: np.random.Generator
-) -> GaussianLikelihood:
-    """What tilts the population toward each participant."""
-    covariance = population.covariance.mean(axis=0) + np.diag(population.mu.var(axis=0))
-    if hierarchy.n_conditions == 1:
-        means = population.means(hierarchy.covariates).mean(axis=0)
-        return GaussianLikelihood.implied(moments, means, np.linalg.inv(covariance), TRUST)
-    # In more dimensions the posterior's moments are too noisy, so it is found as in the pilot.
-    slopes = population.slope.mean(axis=0)[:: hierarchy.n_conditions].ravel()
-    log_sigma = np.log(np.diag(covariance)) / 2
-    point = np.r_[population.mu.mean(axis=0), log_sigma, slopes, 0 * hierarchy.partial_shapes]
-    stand_in = StandIn(hierarchy, GaussianLikelihood(0 * moments.mean, 0 * moments.covariance))
-    for _ in range(STAND_IN_ROUNDS):
-        stand_in = stand_in.refined(point, 512, rng)
-    return GaussianLikelihood(
-        TRUST * stand_in.likelihood.shift, TRUST * stand_in.likelihood.precision
-    )
 
 
 def _components(population: Population, count: int) -> NDArray:

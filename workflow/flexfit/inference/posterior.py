@@ -8,9 +8,12 @@ from typing import Any, Self
 import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
+from scipy.special import ndtr
 
 from flexfit import __version__
 from flexfit.files import written_whole
+from flexfit.inference.chains import STATISTICS, Stretch
+from flexfit.inference.density import States
 from flexfit.inference.hierarchy import Hierarchy, Population
 from flexfit.inference.quantities import population_moments, probits
 
@@ -23,11 +26,10 @@ class Fit:
     tree: xr.DataTree
 
     @classmethod
-    def from_draws(cls, hierarchy: Hierarchy, draws: dict[str, NDArray]) -> Self:
-        """From the sampler's output, whose arrays start with (chain, draw)."""
+    def from_draws(cls, hierarchy: Hierarchy, chains: list[Stretch]) -> Self:
         model, series = hierarchy.model, hierarchy.series
-        shape = draws["population"].shape[:2]
-        variables = _variables(hierarchy, draws)
+        shape = (len(chains), len(chains[0]))
+        variables = _variables(hierarchy, States.joined([chain.states for chain in chains]))
         posterior = xr.Dataset(
             {
                 name: (("chain", "draw", *dims), array.reshape(*shape, *array.shape[1:]))
@@ -48,7 +50,7 @@ class Fit:
         if series.conditions == [""]:
             posterior = posterior.squeeze("condition", drop=True)
         statistics = xr.Dataset(
-            {n: (("chain", "draw"), a) for n, a in draws.items() if a.shape == shape},
+            {n: (("chain", "draw"), [chain.statistics[n] for chain in chains]) for n in STATISTICS},
             {dim: labels[dim] for dim in ("chain", "draw")},
         )
         statistics["diverging"] = statistics["diverging"].astype(bool)
@@ -56,7 +58,7 @@ class Fit:
         tree.attrs = {
             "format_version": FORMAT_VERSION,
             "flexfit_version": __version__,
-            "model": model.model_dump_json(include={"parameters", "derived"}),
+            "model": model.model_dump_json(exclude={"file": True, "parts": {"__all__": {"file"}}}),
         }
         return cls(hierarchy, tree)
 
@@ -99,7 +101,10 @@ class Fit:
         if self.hierarchy.covariates.size:
             slope = self.draws("slope", count)
         mu = self.draws("mu", count).reshape(-1, size)
-        return Population(mu, slope.repeat(n_conditions, axis=1), factor)
+        share = np.full(n_draws, self.hierarchy.fixed_guess_share)
+        if "guess_share" in self.hierarchy.model.quantities:
+            share = self.draws("population_mean", count)[:, -1, 0]
+        return Population(mu, slope[:, self.hierarchy.parameter_of], factor, share)
 
     def effects(self, count: int | None = None) -> NDArray:
         """Participants' effects on the probit scale, as (participant, draw, effect)."""
@@ -108,21 +113,23 @@ class Fit:
         effects = probits(model, free).transpose(1, 0, 3, 2)
         return effects.reshape(*effects.shape[:2], -1)
 
+    def guess_chances(self, count: int) -> NDArray:
+        """That each series is a guess, as (series, draw). For models with the `guessing` part."""
+        return self.hierarchy.guess_chances(self.effects(count), self.population(count).guess_share)
+
     @cached_property
     def n_draws(self) -> int:
         sizes = self.tree["posterior"].sizes
         return sizes["chain"] * sizes["draw"]
 
 
-def _variables(
-    hierarchy: Hierarchy, draws: dict[str, NDArray]
-) -> dict[str, tuple[tuple[str, ...], NDArray]]:
+def _variables(hierarchy: Hierarchy, states: States) -> dict[str, tuple[tuple[str, ...], NDArray]]:
     """The posterior's variables and their dimensions, with chains end to end."""
-    model, series = hierarchy.model, hierarchy.series
+    model = hierarchy.model
     cells = (len(model.free), hierarchy.n_conditions)
-    population = hierarchy.unpack(np.concatenate(draws["population"]))
+    population = hierarchy.unpack(states.population)
     mean, sd = population_moments(model, population, hierarchy.covariates)
-    sigma = np.linalg.norm(population.factor, axis=-1)
+    sigma = population.sigma
     by_parameter = ("parameter", "condition")
     variables: dict[str, tuple[tuple[str, ...], NDArray]] = {
         "mu": (by_parameter, population.mu.reshape(-1, *cells)),
@@ -131,15 +138,19 @@ def _variables(
         "population_sd": (("quantity", "condition"), sd),
     }
     if hierarchy.covariates.size:
-        variables["slope"] = (("parameter", "covariate"), population.slope[:, :: cells[1]])
+        variables["slope"] = (
+            ("parameter", "covariate"),
+            population.slope[:, hierarchy.cells[:, 0]],
+        )
     if cells[1] > 1:
         correlation = population.covariance / (sigma[:, :, None] * sigma[:, None, :])
         blocks = np.einsum("dpapb->dpab", correlation.reshape(-1, *cells, *cells))
         variables["correlation"] = ((*by_parameter, "other_condition"), blocks)
-    shares = draws["shares"].reshape(-1, len(series.participants), *cells)
     for column, (name, parameter) in enumerate(model.free.items()):
         low, high = parameter.range
-        values = low + (high - low) * shares[:, :, column]
+        values = low + (high - low) * ndtr(
+            states.effects[..., hierarchy.cells[column]], dtype=np.float32
+        )
         variables[name] = (("participant", "condition"), values)
     return variables
 

@@ -3,27 +3,25 @@
 import functools
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import ndtr, ndtri
 from scipy.stats import qmc
 
 from flexfit.inference.hierarchy import Population, natural
-from flexfit.models.cards import Derived, Model
+from flexfit.models import graph
+from flexfit.models.cards import Model
 
 QUADRATURE_POINTS = 128
 
 
 def quantities(model: Model, values: NDArray) -> dict[str, NDArray]:
     """Free parameters and derived quantities, from all parameters along the last axis."""
-    named = dict(zip(model.parameters, np.moveaxis(values, -1, 0), strict=True))
-    flat = {name: column.ravel() for name, column in named.items()}
-    return {
-        name: np.reshape(pd.eval(q.formula, engine="python", resolvers=[flat]), values.shape[:-1])
-        if isinstance(q, Derived)
-        else named[name]
-        for name, q in model.quantities.items()
-    }
+    named, personal = (
+        dict(zip(model.parameters, np.moveaxis(values, -1, 0), strict=True)),
+        model.personal,
+    )
+    found = graph.on_arrays([model.formula(name) for name in personal])(named)
+    return dict(zip(personal, found, strict=True))
 
 
 def probits(model: Model, free: NDArray) -> NDArray:
@@ -41,7 +39,7 @@ def population_moments(
     Parameters' means are exact. The rest comes from fixed quasi-random points.
     """
     n_draws, n_free = len(population.mu), len(model.free)
-    sigma = np.linalg.norm(population.factor, axis=-1)
+    sigma = population.sigma
     rows, counts = np.unique(covariates, axis=0, return_counts=True)
     share = sum(
         count * ndtr((population.mu + population.slope @ row) / np.hypot(1, sigma))
@@ -58,6 +56,9 @@ def population_moments(
     drawn = np.stack(list(quantities(model, natural(model, by_condition)).values()), axis=1)
     mean, sd = drawn.mean(axis=2, dtype=float), drawn.std(axis=2, dtype=float)
     mean[:, :n_free] = exact_means
+    if "guess_share" in model.quantities:  # a group has one, so it has no spread
+        share = np.broadcast_to(population.guess_share[:, None, None], mean[:, :1].shape)
+        return np.hstack([mean, share]), np.hstack([sd, share * np.nan])
     return mean, sd
 
 

@@ -1,42 +1,37 @@
-"""Samples a hierarchy until it meets the convergence standard, or the rounds run out."""
+"""Samples a hierarchy until it meets the convergence standard, or more sampling will not help."""
 
 import logging
 import os
 import tempfile
-import threading
-from collections.abc import Callable, Iterator, Sequence
+import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
-from cmdstanpy import CmdStanModel
-from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from flexfit.config.models import Sampling
-from flexfit.inference.chains import Chain, Settings, dispersed_starts
-from flexfit.inference.convergence import Diagnostics
+from flexfit.inference.chains import Runner, Stretch
+from flexfit.inference.convergence import MAX_DEPTH, Diagnostics
+from flexfit.inference.density import Density, States
+from flexfit.inference.guides import first_guess, learn_guide
 from flexfit.inference.hierarchy import Hierarchy
-from flexfit.inference.modes import count_stranded
-from flexfit.inference.pilot import Pilot, run_pilot
+from flexfit.inference.modes import Modes, find_modes, jump
 from flexfit.inference.posterior import Fit
-from flexfit.inference.stan_data import stan_data
-from flexfit.inference.tuning import tune
-from flexfit.models.compiler import executable
-from flexfit.models.play import stan_json
+from flexfit.models.compiler import sampler
 
 log = logging.getLogger(__name__)
 
 CHAINS = 4
+WARM_UP = ((30, 5), (60, 6), (50, 7))  # each window's draws and tree depth
+ADAPT_DELTA = 0.8
+SHORTER_STEP = 0.6  # after a divergence
+STRETCH, SHORT_STRETCH = 250, 25  # draws between jumps, and where a participant has several modes
 MOST_KEPT = 2000  # draws per chain; longer chains are thinned
-MOST_DOUBLINGS = 3  # of one run of chains
-LADDER = (
-    Settings("guided", adapt_delta=0.7, warmup=50, max_treedepth=6),
-    Settings("guided, small steps", adapt_delta=0.9, warmup=75, max_treedepth=7),
-    Settings("guided, tiny steps", adapt_delta=0.98, warmup=100, max_treedepth=8),
-    Settings("non-centred", adapt_delta=0.995, warmup=600, guided=False),
-)
+MOST_DOUBLINGS = 4
+SECONDS_BETWEEN_NEWS = 15
 
 
 def fit_hierarchy(
@@ -45,33 +40,26 @@ def fit_hierarchy(
     seed: int,
     threads: int = 1,
     tell: Callable[[str], None] = log.debug,
-    ladder: Sequence[Settings] = LADDER,
 ) -> Fit:
     """The posterior, with its diagnostics in `tree.attrs`. It does not depend on `threads`."""
     with ThreadPoolExecutor(threads) as pool:
-        _, compiled = pool.map(executable, [hierarchy.model] * 2, ["play", "fit"])
-    program = CmdStanModel(exe_file=compiled)
-    started = cpu_seconds()
-    rng = hierarchy.series.rng(seed)
+        for compiling in (pool.submit(sampler), pool.submit(lambda: hierarchy.likelihood)):
+            compiling.result()
+    started, in_stan = cpu_seconds(), sum(os.times()[2:4])
     # Threaded BLAS would make the last digits depend on the number of cores.
     with threadpool_limits(1), tempfile.TemporaryDirectory() as scratch:
-        pilot = run_pilot(hierarchy, rng)
-        run = _Run(hierarchy, pilot, program, Path(scratch), sampling, threads, tell)
-        for settings in ladder:
-            found = run.attempt(settings, rng, has_fallback=settings is not ladder[-1])
-            if found and (not found[1].misses or run.rounds == sampling.max_rounds):
-                break
-        assert found
-        fit, diagnostics = found
-        misses = diagnostics.misses
-        if not misses and (stranded := count_stranded(fit, rng)):
-            misses = [f"chains missed the main mode of {stranded} participant(s)"]
+        run = _Run(hierarchy, hierarchy.series.rng(seed), Path(scratch), threads, tell)
+        fit, diagnostics = run.sample(sampling)
     fit.tree.attrs |= asdict(diagnostics) | {
-        "converged": int(not misses),
-        "misses": ", ".join(misses),
+        "converged": int(not diagnostics.misses),
+        "misses": ", ".join(diagnostics.misses),
         "rounds": run.rounds,
+        "iterations": run.drawn[0],
+        "sampler": f"guided, jumps every {run.stretch}",
+        "restarted_chains": run.restarts,
+        "gradients": run.gradients,
         "cpu_seconds": cpu_seconds() - started,
-        "sampler_seconds": run.seconds,
+        "sampler_seconds": sum(os.times()[2:4]) - in_stan,
     }
     return fit
 
@@ -82,98 +70,109 @@ def cpu_seconds() -> float:
 
 
 class _Run:
+    """Four chains that share a guide and a step size. Making one warms them up."""
+
     def __init__(
         self,
         hierarchy: Hierarchy,
-        pilot: Pilot,
-        program: CmdStanModel,
+        rng: np.random.Generator,
         scratch: Path,
-        sampling: Sampling,
         threads: int,
         tell: Callable[[str], None],
     ) -> None:
-        self.hierarchy, self.program, self.data_file = hierarchy, program, scratch / "data.json"
-        self.pilot, self.sampling, self.threads, self.tell = pilot, sampling, threads, tell
-        self.rounds = 0
-        self.seconds = 0.0  # of CPU time inside Stan's sampler
+        self.hierarchy, self.scratch, self.threads, self.tell = hierarchy, scratch, threads, tell
+        self.rng, self.rngs = rng, rng.spawn(CHAINS)
+        self.kept: list[list[Stretch]] = [[] for _ in range(CHAINS)]
+        self.drawn, self.thin = [0] * CHAINS, 1
+        self.rounds, self.restarts, self.gradients = 1, 0, 0
+        self.last_news = time.monotonic()
 
-    def attempt(
-        self, settings: Settings, rng: np.random.Generator, has_fallback: bool
-    ) -> tuple[Fit, Diagnostics] | None:
-        """Doubles the chains for as long as more draws could help.
+        seen = first_guess(hierarchy, 100, rng)
+        self.ends, self.step_size = [seen[c : c + 1] for c in range(CHAINS)], 0.3
+        self.modes: Modes | None = None
+        for window, (count, depth) in enumerate(WARM_UP):
+            self._guide(seen, search=window == 1)
+            stretches = self._advance(dict.fromkeys(range(CHAINS), count), depth, ADAPT_DELTA)
+            steps = [stretch.statistics["step_size"][-1] for stretch in stretches]
+            self.step_size = float(np.exp(np.log(steps).mean()))
+            seen = States.joined([stretch.states[count // 4 :] for stretch in stretches])
+            self._news(f"warming up, part {window + 1} of {len(WARM_UP)} done")
 
-        Gives up at the first divergent chain if safer settings will follow, and returns None.
-        """
-        starts = dispersed_starts(self.pilot, CHAINS, rng)
-        if settings.guided:
-            tracks = self._each(Chain.scout, self._chains(self.pilot, settings, starts, rng))
-            self.pilot, starts = tune(self.pilot, *np.stack(list(tracks), axis=1))
-        pilot = self.pilot if settings.guided else self.pilot.non_centred()
-        chains = self._chains(pilot, settings, starts, rng)
-        kept: list[dict[str, NDArray]] = []
-        length, segments, thin, divergences = self.sampling.draws, 0, 1, 0
-        for doubling in range(MOST_DOUBLINGS + 1):
-            self.rounds += 1
-            last_round = self.rounds == self.sampling.max_rounds
-            if 2**doubling * length > thin * MOST_KEPT:
-                thin *= 2
-                kept = [_thinned(segment, 2) for segment in kept]
-            while segments < 2**doubling:
-                segments += 1
-                goal = f"draw {segments * length} ({settings.name})"
-                segment = self._advance(chains, goal, has_fallback and not last_round)
-                if segment is None:
-                    self.tell("a chain diverged, so all start again with safer settings")
-                    return None
-                divergences += int(segment["diverging"].sum())
-                kept.append(_thinned(segment, thin))
-            kept = [{name: np.concatenate([s[name] for s in kept], axis=1) for name in kept[0]}]
-            fit = Fit.from_draws(self.hierarchy, kept[0])
-            fit.tree.attrs |= {"sampler": settings.name, "iterations": segments * length}
-            diagnostics = Diagnostics.of(fit, divergences)
-            if not diagnostics.misses or last_round:
-                break
-            self.tell(f"short of the standard ({', '.join(diagnostics.misses)})")
-            if divergences or diagnostics.max_rhat > 1.2:
-                break
-        return fit, diagnostics
+    def _guide(self, seen: States, search: bool = False) -> None:
+        guide = learn_guide(self.hierarchy, seen, 0.7)
+        self.runner = Runner(Density(self.hierarchy, guide), self.scratch)
+        if search:
+            population = self.hierarchy.unpack(seen.population.mean(axis=0))
+            self.modes = find_modes(self.hierarchy, population, self.rng)
+            self.stretch = SHORT_STRETCH if self.modes.divided.any() else STRETCH
 
-    def _chains(
-        self, pilot: Pilot, settings: Settings, starts: NDArray, rng: np.random.Generator
-    ) -> list[Chain]:
-        self.data_file.write_bytes(stan_json(stan_data(self.hierarchy, pilot)))
-        return [
-            Chain(self.program, self.data_file, pilot, settings, start, own)
-            for start, own in zip(starts, rng.spawn(CHAINS), strict=True)
-        ]
+    def _advance(self, counts: dict[int, int], depth: int, adapt_delta: float = 0) -> list[Stretch]:
+        def advance(chain: int) -> Stretch:
+            start, rng = self.ends[chain], self.rngs[chain]
+            if self.modes:
+                start = jump(self.hierarchy, self.modes, start, rng)
+            stretch = self.runner.run(start, counts[chain], self.step_size, depth, rng, adapt_delta)
+            self.ends[chain] = States.joined([stretch.states[-1:]])
+            return stretch
 
-    def _each[T](self, work: Callable[[Chain], T], chains: list[Chain]) -> Iterator[T]:
-        self.seconds -= sum(os.times()[2:4])
         with ThreadPoolExecutor(self.threads) as pool:
-            yield from pool.map(work, chains)
-        self.seconds += sum(os.times()[2:4])
+            stretches = list(pool.map(advance, counts))
+        self.gradients += int(sum(stretch.statistics["n_steps"].sum() for stretch in stretches))
+        return stretches
 
-    def _advance(
-        self, chains: list[Chain], goal: str, may_give_up: bool
-    ) -> dict[str, NDArray] | None:
-        segments: list[dict[str, NDArray]] = []
-        given_up = threading.Event()
+    def _news(self, text: str) -> None:
+        if time.monotonic() - self.last_news > SECONDS_BETWEEN_NEWS:
+            self.last_news = time.monotonic()
+            self.tell(text)
 
-        def advance(chain: Chain) -> dict[str, NDArray] | None:
-            if given_up.is_set():
-                return None
-            segment = chain.advance(self.sampling.draws)
-            if may_give_up and segment["diverging"].any():
-                given_up.set()
-            return segment
+    def _reach(self, length: int, max_rounds: int) -> int:
+        """Brings every chain to this length, and returns the divergences that it had to keep.
 
-        for segment in filter(None, self._each(advance, chains)):
-            segments.append(segment)
-            self.tell(f"chain {len(segments)} of {CHAINS} reached {goal}")
-        if given_up.is_set():
-            return None
-        return {name: np.stack([segment[name] for segment in segments]) for name in segments[0]}
+        A chain that diverges starts again from where it is, and all go on with shorter steps.
+        """
+        divergences, started, done = 0, time.monotonic(), 0
+        while short := [chain for chain in range(CHAINS) if self.drawn[chain] < length]:
+            stretches = self._advance(
+                {chain: min(self.stretch, length - self.drawn[chain]) for chain in short}, MAX_DEPTH
+            )
+            counts = [int(stretch.statistics["diverging"].sum()) for stretch in stretches]
+            retries = any(counts) and self.rounds < max_rounds
+            for chain, stretch, count in zip(short, stretches, counts, strict=True):
+                first = -self.drawn[chain] % self.thin
+                self.kept[chain].append(stretch[first :: self.thin].compact())
+                self.drawn[chain] += len(stretch)
+                if retries and count:
+                    self.kept[chain], self.drawn[chain] = [], 0
+                    self.restarts += 1
+                else:
+                    divergences += count
+            if retries:
+                self.rounds += 1
+                self.step_size *= SHORTER_STEP
+                self.tell("a chain diverged, so it starts again and all take shorter steps")
+            done += sum(map(len, stretches))
+            left = (time.monotonic() - started) * (CHAINS * length - sum(self.drawn)) / done
+            eta = f"{left:.0f} s" if left < 120 else f"{left / 60:.0f} minutes"
+            self._news(f"draw {min(self.drawn):,} of {length:,}; about {eta} left in this round")
+        return divergences
 
-
-def _thinned(segment: dict[str, NDArray], step: int) -> dict[str, NDArray]:
-    return {name: np.ascontiguousarray(array[:, ::step]) for name, array in segment.items()}
+    def sample(self, sampling: Sampling) -> tuple[Fit, Diagnostics]:
+        """Doubles the chains for as long as that could meet the standard."""
+        for doublings in range(MOST_DOUBLINGS + 1):
+            length = sampling.draws * 2**doublings
+            if length > self.thin * MOST_KEPT:
+                self.thin *= 2
+                self.kept = [[Stretch.joined(parts)[::2]] for parts in self.kept]
+            divergences = self._reach(length, sampling.max_rounds)
+            chains = [Stretch.joined(parts) for parts in self.kept]
+            self.kept = [[chain] for chain in chains]
+            fit = Fit.from_draws(self.hierarchy, chains)
+            diagnostics = Diagnostics.of(fit, divergences)
+            doublings_left = min(MOST_DOUBLINGS - doublings, sampling.max_rounds - self.rounds)
+            if not diagnostics.misses or not doublings_left:
+                break
+            if doublings and diagnostics.shortfall > 2 * 2**doublings_left:
+                break
+            self.rounds += 1
+            self.tell(f"short of the standard ({', '.join(diagnostics.misses)}); sampling on")
+        return fit, diagnostics

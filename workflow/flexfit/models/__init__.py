@@ -1,1 +1,1 @@
-"""Learning models: their cards, their compiled Stan programs, and running them forward."""
+"""Learning models: from a card's equations to a compiled likelihood and to NumPy."""

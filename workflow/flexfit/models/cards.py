@@ -1,91 +1,154 @@
-"""A model is a learning rule in Stan plus a card that describes it."""
+"""A model is a card: a learner's equations and parameters, with any parts added to it."""
 
-import re
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import StringConstraints, model_validator
+from pydantic import Field, PositiveFloat, StringConstraints, model_validator
 
 from flexfit.config.models import ModelChoice, ParameterSettings
-from flexfit.config.section import Section, read_yaml
+from flexfit.config.section import OneOrMore, Section, read_yaml
 from flexfit.errors import FlexfitError, suggest
 from flexfit.locations import bundled
+from flexfit.models import graph
+from flexfit.models.equations import Scope
+from flexfit.models.learner import BUILT_IN, Learner, build_learner, located
 
 type Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_]*$")]
 
 # Names of variables and dimensions in a stored fit, beside which each parameter has its own.
 RESERVED = {"mu", "sigma", "slope", "correlation", "chain", "draw", "participant", "condition"}
+RESERVED |= {"parameter", "quantity", "covariate", "guess_share"}
 
 
-class Parameter(ParameterSettings):
+class Quantity(Section):
     symbol: str
     meaning: str
     nuisance: bool = False
 
 
-class Derived(Section):
-    symbol: str
-    meaning: str
+class Parameter(Quantity, ParameterSettings):
+    range: tuple[float, float]
+
+
+class Derived(Quantity):
     formula: str
-    nuisance: bool = False
+
+
+class GuessShare(Quantity):
+    prior: tuple[PositiveFloat, PositiveFloat]  # the shapes of a beta distribution
+    fixed: float | None = Field(default=None, gt=0, lt=1)
 
 
 class Regressors(Section):
-    """Stan expressions, read before the choice and after the update."""
+    """Expressions, read before the choice and after the update."""
 
     at_choice: dict[Name, str] = {}
     at_feedback: dict[Name, str] = {}
 
 
-class Model(Section):
-    name: str
+class Card(Section):
+    """What learners and parts share. docs/your-model.md explains each key."""
+
     label: str
     title: str
     citation: str = ""
-    rule: Path
-    parameters: dict[Name, Parameter]
+    parameters: dict[Name, Parameter] = {}
+    inputs: OneOrMore[Name] = []
+    state: dict[Name, str] = {}
+    shared: dict[Name, str] = {}
+    predict: str = ""
+    bias: str = "0"
+    update: str = ""
+    guess_share: GuessShare | None = None
+    regressors: Regressors = Regressors()
+    file: Path
+
+    def locate(self, text: str) -> str:
+        """The card's file, and the first line of it that holds this text."""
+        lines = self.file.read_text(errors="replace").splitlines() if text.strip() else []
+        numbers = [n for n, line in enumerate(lines, 1) if text.strip() in line.partition("#")[0]]
+        numbers += [n for n, line in enumerate(lines, 1) if text.strip() in line]
+        return f"{self.file}, line {numbers[0]}" if numbers else str(self.file)
+
+
+class Model(Card):
+    """A learner plus parts. Its `parameters` and `guess_share` include theirs."""
+
+    name: str
+    value: str
+    parts: list[Card] = []
+    options: int = Field(default=2, ge=2, le=8)
+    most_options: int = 8
     derived: dict[Name, Derived] = {}
     feedback_pair: tuple[str, str] | None = None
     optimise: list[str] = []
-    regressors: Regressors = Regressors()
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        used = [*self.optimise, *(self.feedback_pair or ())]
-        for derived in self.derived.values():
-            used += _names_in(derived.formula)
-        for name in used:
+        for name in [*self.optimise, *(self.feedback_pair or ())]:
             if name not in self.parameters:
                 raise ValueError(f"no parameter {name!r}. {suggest(name, self.parameters)}")
-        if taken := (RESERVED | set(self.derived)) & set(self.parameters):
-            raise ValueError(f"the name {min(taken)!r} is taken; give the parameter another.")
+        names = [*self.parameters, *self.derived]
+        taken = [name for name in names if name in RESERVED]
+        for card in self.cards:
+            names += [*card.inputs, *card.state, *card.shared]
+        if taken := taken + [name for name in names if name in BUILT_IN or names.count(name) > 1]:
+            raise ValueError(f"the name {taken[0]!r} is taken; choose another.")
         if len(self.optimise) > 2:
             raise ValueError("optimise takes one or two parameters.")
         if not self.free:
             raise ValueError("every parameter is fixed; free at least one.")
-        if not self.rule.is_file():
-            raise ValueError(f"its Stan rule {self.rule} does not exist.")
+        if self.options > self.most_options:
+            raise ValueError(f"this model takes at most {self.most_options} options.")
         return self
+
+    @property
+    def cards(self) -> list[Card]:
+        return [self, *self.parts]
+
+    @property
+    def learner(self) -> Learner:
+        return _learner(self.model_dump_json())
 
     @property
     def free(self) -> dict[str, Parameter]:
         return {name: p for name, p in self.parameters.items() if p.fixed is None}
 
+    def formula(self, name: str) -> graph.Term:
+        """A derived quantity, or a parameter, in terms of the parameters."""
+        scope = Scope({name: (graph.symbol(name),) for name in self.parameters})
+        with located(self):
+            return scope.evaluate(self.derived[name].formula if name in self.derived else name)[0]
+
     @property
-    def quantities(self) -> dict[str, Parameter | Derived]:
-        """What a fit estimates: free parameters, and what is derived from any of them."""
+    def personal(self) -> dict[str, Quantity]:
+        """What each person has: free parameters, and what is derived from any of them."""
         free = self.free
-        derived = {n: d for n, d in self.derived.items() if free.keys() & _names_in(d.formula)}
+        derived = {
+            name: quantity
+            for name, quantity in self.derived.items()
+            if any(node.name in free for node in graph.in_order([self.formula(name)]))
+        }
         return {**free, **derived}
 
     @property
+    def quantities(self) -> dict[str, Quantity]:
+        """What a fit estimates for a group."""
+        share = self.guess_share
+        return self.personal | ({"guess_share": share} if share and not share.fixed else {})
+
+    @property
     def regressor_names(self) -> list[str]:
-        return [*self.regressors.at_choice, *self.regressors.at_feedback]
+        learner = self.learner
+        return [*learner.at_choice, *learner.at_feedback]
 
 
-def _names_in(formula: str) -> list[str]:
-    return re.findall(r"\b[A-Za-z]\w*\b(?!\s*\()", formula)
+@cache
+def _learner(model: str) -> Learner:
+    # Kept outside the model, which is pickled, since a graph's nodes are known by their identity.
+    return build_learner(Model.model_validate_json(model))
 
 
 def _overlay(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
@@ -96,55 +159,91 @@ def _overlay(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
     return merged
 
 
-def _built_in(name: str) -> Path:
-    cards = {card.stem: card for card in sorted(bundled("stan/models").glob("*.yaml"))}
+def _built_in(name: str, kind: str = "model") -> Path:
+    cards = {card.stem: card for card in sorted(bundled(f"stan/{kind}s").glob("*.yaml"))}
     if name not in cards:
+        advice = " A variant needs `base`, and a model of your own needs `card`."
         raise FlexfitError(
-            f"models: there is no model {name!r}. {suggest(name, cards)} "
-            "A variant needs `base`, and a model of your own needs `card`."
+            f"models: there is no {kind} {name!r}. {suggest(name, cards)}"
+            + advice * (kind == "model")
         )
     return cards[name]
 
 
 def _read_card(path: Path) -> dict[str, Any]:
-    card = read_yaml(path)
+    card = read_yaml(path) | {"file": path}
     if base := card.pop("base", None):
-        return _overlay(_read_card(_built_in(base)), card)
-    merged = _overlay(read_yaml(bundled("stan/choice_rule.yaml")), card)
-    parameters = merged["parameters"]
-    if isinstance(parameters, dict):
-        for last in ("beta", "alpha"):
-            parameters[last] = parameters.pop(last)
-    return merged | {"rule": path.parent.absolute() / card.get("rule", f"{path.stem}.stan")}
+        return _overlay(_read_card(_built_in(str(base))), card)
+    if "value" not in card:
+        raise FlexfitError(
+            f"{path}: a card needs its equations, under `state`, `value` and `update`. "
+            "The manual's page on your own model shows how to write them."
+        )
+    return _overlay(read_yaml(bundled("stan/choice_rule.yaml")), card)
 
 
-def load_models(choices: Sequence[ModelChoice]) -> dict[str, Model]:
-    """The models that the config lists, by name."""
+def _with_part(card: dict[str, Any], name: str) -> dict[str, Any]:
+    path = _built_in(name, "part")
+    part = Card.parse(read_yaml(path) | {"file": path}, str(path)).model_dump()
+    added = [*part["parameters"], *(["guess_share"] if part["guess_share"] else [])]
+    if clash := [p for p in added if p in card["parameters"] or card.get(p)]:
+        raise FlexfitError(f"models: {card['label']} has {clash[0]!r} already; leave out +{name}.")
+    return card | {
+        "label": f"{card['label']} + {part['label']}",
+        "title": f"{card['title']} with {part['title']}",
+        "citation": "; ".join(filter(None, [card["citation"], part["citation"]])),
+        "parameters": card["parameters"] | part["parameters"],
+        "guess_share": card["guess_share"] or part["guess_share"],
+        "parts": [*card["parts"], part],
+    }
+
+
+def _finished(card: dict[str, Any], options: int) -> dict[str, Any]:
+    """With the choice rule's parameters last, and no alpha among more than two options."""
+    parameters = dict(card["parameters"])
+    parameters |= {name: parameters.pop(name) for name in ("beta", "alpha") if name in parameters}
+    if options > 2:
+        parameters.pop("alpha", None)
+    return card | {"parameters": parameters, "options": options}
+
+
+def load_models(choices: Sequence[ModelChoice], options: int = 2) -> dict[str, Model]:
+    """The models that the config lists, by name. A mistake in a card raises FlexfitError."""
+    from flexfit.models.trying import try_model
+
     models: dict[str, Model] = {}
     for choice in choices:
         if choice.name in models:
             raise FlexfitError(f"models: {choice.name!r} is listed twice; rename or remove one.")
-        if choice.base in models and not bundled(f"stan/models/{choice.base}.yaml").exists():
-            source, card = f"models: {choice.name}", models[choice.base].model_dump()
+        wanted = choice.base or choice.name
+        learner, *parts = [wanted] if choice.card or wanted in models else wanted.split("+")
+        learner = learner.strip()
+        if choice.card or learner not in models or bundled(f"stan/models/{learner}.yaml").exists():
+            path = choice.card or _built_in(learner)
+            card = Model.parse(_read_card(path) | {"name": choice.name}, str(path)).model_dump()
         else:
-            path = choice.card or _built_in(choice.base or choice.name)
-            source, card = str(path), _read_card(path)
-        model = Model.parse(card | {"name": choice.name}, source)
-        label = choice.name if choice.base else model.label
-        models[choice.name] = vary(model, choice.parameters).model_copy(update={"label": label})
+            card = models[learner].model_dump()
+        for part in parts:
+            card = _with_part(card, part.strip())
+        card |= {"name": choice.name, "label": choice.name if choice.base else card["label"]}
+        model = Model.parse(_finished(card, options), f"models: {choice.name}")
+        models[choice.name] = model = vary(model, choice.parameters)
+        if choice.card or choice.parameters:
+            try_model(model)
     return models
 
 
 def vary(model: Model, parameters: dict[str, ParameterSettings]) -> Model:
     """The model with other ranges, priors or fixed values."""
     source = f"models: {model.name}"
-    for name in parameters.keys() - model.parameters.keys():
-        raise FlexfitError(f"{source}: no parameter {name!r}. {suggest(name, model.parameters)}")
     changes = {name: given.model_dump(exclude_unset=True) for name, given in parameters.items()}
-    return Model.parse(_overlay(model.model_dump(), {"parameters": changes}), source)
+    share = {"guess_share": changes.pop("guess_share", {})} if model.guess_share else {}
+    for name in changes.keys() - model.parameters.keys():
+        raise FlexfitError(f"{source}: no parameter {name!r}. {suggest(name, model.parameters)}")
+    return Model.parse(_overlay(model.model_dump(), {"parameters": changes} | share), source)
 
 
-def load_model(model: str | dict[str, Any]) -> Model:
+def load_model(model: str | dict[str, Any], options: int = 2) -> Model:
     """One model, from its name or from a mapping like an entry of `models` in the config."""
-    (loaded,) = load_models([ModelChoice.parse(model, "model")]).values()
+    (loaded,) = load_models([ModelChoice.parse(model, "model")], options).values()
     return loaded

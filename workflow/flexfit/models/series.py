@@ -1,6 +1,6 @@
 """Trials as flat arrays, cut into series: one participant's trials from a fresh start."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -19,9 +19,11 @@ class Series:
     participant: NDArray
     condition: NDArray
     length: NDArray
-    # One entry per trial: 1 for A or a win, -1 for B or a loss, 0 for a miss.
-    choice: NDArray
-    outcome: NDArray
+    # One entry per trial.
+    choice: NDArray  # the option, from 1; 0 for a miss
+    outcome: NDArray  # positive for a win and negative for a loss
+    inputs: dict[str, NDArray] = field(default_factory=dict)  # as (trial, option); `paid` too
+    block: NDArray | None = None  # each trial's condition, where that changes within a series
 
     @classmethod
     def from_trials(cls, trials: pd.DataFrame, conditions: list[str] | None = None) -> Self:
@@ -36,7 +38,7 @@ class Series:
             participant=participant,
             condition=pd.Index(conditions).get_indexer(firsts["condition"]),
             length=np.diff([*np.flatnonzero(trials["position"] == 0), len(trials)]),
-            choice=(2 * trials["choice"] - 1).fillna(0).to_numpy(np.int8),
+            choice=(2 - trials["choice"]).fillna(0).to_numpy(np.int8),
             outcome=trials["outcome"].fillna(0).to_numpy(np.int8),
         )
 
@@ -45,11 +47,22 @@ class Series:
         return np.cumsum(self.length) - self.length
 
     @cached_property
+    def trial_condition(self) -> NDArray:
+        return np.repeat(self.condition, self.length) if self.block is None else self.block
+
+    def column(self, name: str) -> NDArray:
+        """By its name in a model's graph."""
+        if name in ("choice", "outcome"):
+            return getattr(self, name)
+        given, _, option = name.partition(".")
+        return self.inputs[given][:, int(option) - 1]
+
+    @cached_property
     def answered(self) -> NDArray:
         """Answered trials by participant and condition."""
         counts = np.zeros((len(self.participants), len(self.conditions)), dtype=int)
-        per_series = np.add.reduceat(self.choice != 0, self.offset, dtype=int)
-        np.add.at(counts, (self.participant, self.condition), per_series)
+        cell = np.repeat(self.participant, self.length), self.trial_condition
+        np.add.at(counts, cell, self.choice != 0)
         return counts
 
     def of_participants(self, chosen: NDArray) -> Self:
@@ -64,6 +77,8 @@ class Series:
             length=self.length[kept],
             choice=self.choice[trials],
             outcome=self.outcome[trials],
+            inputs={name: values[trials] for name, values in self.inputs.items()},
+            block=None if self.block is None else self.block[trials],
         )
 
     def rng(self, seed: int, *stage: int) -> np.random.Generator:
@@ -71,5 +86,6 @@ class Series:
         return np.random.default_rng([seed, int(self.digest(), 16), *stage])
 
     def digest(self) -> str:
-        arrays = (self.participant, self.condition, self.length, self.choice, self.outcome)
+        arrays = [self.participant, self.trial_condition, self.length, self.choice, self.outcome]
+        arrays += self.inputs.values()
         return digest(self.participants, self.conditions, *(a.tobytes() for a in arrays))

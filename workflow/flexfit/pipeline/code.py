@@ -15,10 +15,7 @@ from flexfit.locations import PACKAGE, bundled
 
 JOB_SCRIPTS = PACKAGE / "pipeline" / "jobs"
 # These can change a job's numbers, or how its product is stored. Others touch only the report.
-LIBRARIES = (
-    *("cmdstanpy", "arviz-stats", "numpy", "scipy", "pandas", "xarray"),
-    *("sympy", "scikit-learn", "statsmodels"),
-)
+LIBRARIES = ("arviz-stats", "numpy", "scipy", "pandas", "xarray", "scikit-learn", "statsmodels")
 
 
 def versions() -> dict[str, str]:

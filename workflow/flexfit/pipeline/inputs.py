@@ -6,7 +6,6 @@ from flexfit.config.study import Config
 from flexfit.data.files import find_files, input_files
 from flexfit.errors import FlexfitError
 from flexfit.files import file_digest
-from flexfit.pipeline.models import card_files
 
 
 def input_digests(config: Config) -> dict[Path, str]:
@@ -14,7 +13,8 @@ def input_digests(config: Config) -> dict[Path, str]:
     patterns = config.card_sorting.input_patterns() if config.card_sorting else []
     files = [path for pattern in patterns for path in find_files(pattern)]
     files += input_files(config.data) if config.data else []
-    return {path: _digest(path) for path in (*files, *_read_late(config), *card_files(config))}
+    cards = [choice.card for choice in config.models if choice.card]
+    return {path: _digest(path) for path in (*files, *_read_late(config), *cards)}
 
 
 def refuse_late_edits(config: Config, planned: dict[Path, str]) -> None:

@@ -9,7 +9,7 @@ import pandas as pd
 from flexfit.config.study import MAIN
 from flexfit.files import digest
 from flexfit.pipeline.code import code_digest
-from flexfit.pipeline.models import mathematics, program_key
+from flexfit.pipeline.models import mathematics, program_key, regressors_key
 from flexfit.study.loading import Study
 
 BATCH_SECONDS, MOST_IN_BATCH = 120, 25
@@ -84,7 +84,8 @@ def _add_predictions(study: Study, jobs: dict[str, Any]) -> None:
     config = study.config
     trials = {group: _table_digest(study.main.trials(group)) for group in study.main.sizes.index}
     for (group, model), key in jobs["main_fits"].items():
-        version = digest(trials[group], group, model, config.task, code_digest("predict_choices"))
+        code = digest(regressors_key(study.models[model]), code_digest("predict_choices"))
+        version = digest(trials[group], group, model, config.task, code)
         jobs["predictions"][f"{key}-{version}"] = [group, model]
     for name, card in study.models.items():
         if config.optimal_parameters and set(card.optimise) & set(card.free):

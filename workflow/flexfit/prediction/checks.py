@@ -71,7 +71,7 @@ def check_predictions(
     for part in parts(fit, trials):
         history = Choices.from_trials(part.trials)
         real.add(history, part.trials)
-        drawn = predict(model, part.series, part.values, int(rng.integers(2**31)))
+        drawn = predict(model, part.series, part.values, int(rng.integers(2**31))) == 1
         ahead.add(replace(history, chose_a=drawn), part.trials, history)
         matches.append((drawn == history.chose_a).mean(axis=0))
         free.add(*play_like(model, part.trials, part.values, task, rates, rng))

@@ -25,11 +25,15 @@ class Part:
 def parts(fit: Fit, trials: pd.DataFrame) -> Iterator[Part]:
     """`trials` are the group's tidy trials, from which the fit's series were made."""
     model, series = fit.hierarchy.model, fit.hierarchy.series
-    effects = fit.effects(DRAWS)
+    effects, guesses = fit.effects(DRAWS), None
+    if model.guess_share:
+        chances = fit.guess_chances(DRAWS)
+        guesses = series.rng(0).random(chances.shape) < chances
     ends = np.cumsum(np.bincount(series.participant, series.length)).astype(int)
     part_of_person = ends // TRIALS_AT_ONCE
     for part in np.unique(part_of_person):
         chosen = np.flatnonzero(part_of_person == part)
         rows = trials.iloc[ends[chosen[0] - 1] if chosen[0] else 0 : ends[chosen[-1]]]
         some = series.of_participants(chosen)
-        yield Part(rows, some, series_values(model, some, effects[chosen]))
+        own = None if guesses is None else guesses[np.isin(series.participant, chosen)]
+        yield Part(rows, some, series_values(model, some, effects[chosen], own))

@@ -32,7 +32,7 @@ def regressor_tables(fit: Fit, trials: pd.DataFrame) -> Tables:
     )
     for name, mean, sd in zip(names, np.hstack(means), np.hstack(sds), strict=True):
         # A missed trial has beliefs, but no feedback to learn from.
-        defined = trials["choice"].notna() | (name in model.regressors.at_choice)
+        defined = trials["choice"].notna() | (name in model.learner.at_choice)
         table[name], table[f"{name}_sd"] = np.where(defined, [mean, sd], np.nan)
     tables = {"regressors": table, "regressor_curves": _aligned(table, trials)}
     if rates:

@@ -8,7 +8,6 @@ from flexfit.data.problems import Problems
 from flexfit.data.subsets import select
 from flexfit.errors import FlexfitError, suggest
 from flexfit.models.cards import Model, load_models, vary
-from flexfit.models.own_rules import check_rule
 from flexfit.statistics.check import check_statistics
 from flexfit.study.analysis import Analysis
 from flexfit.tables import Tables
@@ -36,15 +35,12 @@ def load_study(config: Config) -> Study:
 
     problems = Problems()
     models: dict[str, Model] = {}
-    warnings = []
     with problems.gathering():
         models = load_models(config.models)
-        for choice in config.models:
-            warnings += check_rule(models[choice.name]) if choice.card else []
         problems += _check_validation(config, models)
     if not config.data:
         problems.raise_any()
-        return Study(config, "\n".join(["A planned study, with no data.", *warnings]), models)
+        return Study(config, "A planned study, with no data.", models)
 
     analyses = {}
     with problems.gathering():
@@ -67,8 +63,7 @@ def load_study(config: Config) -> Study:
             except FlexfitError as error:
                 problems += [f"variations.{name}: {problem}" for problem in error.problems]
     problems.raise_any()
-    lines = [cohort.summary(), *(f"Warning: {warning}" for warning in warnings)]
-    return Study(config, "\n".join(lines), models, analyses)
+    return Study(config, cohort.summary(), models, analyses)
 
 
 def _vary(main: Analysis, variation: Variation, config: Config) -> Analysis:

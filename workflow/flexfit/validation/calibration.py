@@ -18,7 +18,6 @@ from flexfit.validation.replicates import (
     Template,
     count_fits,
     draw_people,
-    draw_prior,
     fit_record,
 )
 
@@ -31,9 +30,9 @@ def replicate(
 ) -> Tables:
     """`source` makes the choices. It is `model` itself, unless a failure is being shown."""
     like = template.hierarchy(model)
-    population = draw_prior(like, 1, rng)
+    population = like.draw_prior(1, rng)
     effects = draw_people(population, like.covariates, rng)[0]
-    series = template.simulate(replace(like, model=source), effects, rng)
+    series = template.simulate(replace(like, model=source), effects, rng, population.guess_share[0])
     hierarchy = replace(like, series=series)
     fit = fit_hierarchy(hierarchy, sampling, int(rng.integers(2**31)))
     truth = _test_quantities(hierarchy, population, effects[:, None])
@@ -57,7 +56,10 @@ def _test_quantities(
         for level, values in levels.items()
         for name, column in zip(names, values.T, strict=True)
     }
-    return pd.DataFrame(columns | {"log-likelihood": hierarchy.log_likelihood(effects).sum(axis=0)})
+    return pd.DataFrame(
+        columns
+        | {"log-likelihood": hierarchy.log_likelihood(effects, population.guess_share).sum(axis=0)}
+    )
 
 
 def uniformity(ranks: NDArray) -> float:

@@ -14,7 +14,7 @@ from flexfit.models.cards import Model
 from flexfit.simulation.free_play import play_like
 from flexfit.simulation.tasks import feedback_rates
 from flexfit.summaries import summarise
-from flexfit.validation.replicates import Template, draw_people, draw_prior
+from flexfit.validation.replicates import Template, draw_people
 
 POPULATIONS = 500
 MOST_PEOPLE = 50
@@ -27,8 +27,10 @@ def prior_predictive(model: Model, template: Template, rng: np.random.Generator)
     real = measure(Choices.from_trials(template.trials), unit_starts(template.trials))
     template = template.resized(min(MOST_PEOPLE, template.trials["participant"].nunique()))
     like, trials = template.hierarchy(model), template.trials
-    effects = draw_people(draw_prior(like, POPULATIONS, rng), like.covariates, rng)
-    values = series_values(model, like.series, effects.swapaxes(0, 1))
+    population = like.draw_prior(POPULATIONS, rng)
+    effects = draw_people(population, like.covariates, rng)
+    guesses = rng.random((len(like.series.length), POPULATIONS)) < population.guess_share
+    values = series_values(model, like.series, effects.swapaxes(0, 1), guesses)
     choices, layout = play_like(model, trials, values, template.task, feedback_rates(trials), rng)
     simulated = measure(choices, unit_starts(layout))
     names = [
@@ -41,7 +43,7 @@ def prior_predictive(model: Model, template: Template, rng: np.random.Generator)
 
 def _log_prior(fit: Fit, count: int) -> np.ndarray:
     # The correlations' prior is uniform, so no power of it matters.
-    location, scale = fit.hierarchy.normal_priors
+    location, scale = fit.hierarchy.priors[0].T
     names = [name for name in ("mu", "sigma", "slope") if name in fit.tree["posterior"]]
     normal = np.hstack([fit.draws(name, count).reshape(count, -1) for name in names])
     return -0.5 * np.square((normal - location) / scale).sum(axis=1)

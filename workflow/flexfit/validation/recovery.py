@@ -8,7 +8,7 @@ import pandas as pd
 
 from flexfit.config.models import Sampling
 from flexfit.inference.estimates import estimate_tables
-from flexfit.inference.hierarchy import Population, natural
+from flexfit.inference.hierarchy import natural
 from flexfit.inference.leave_one_out import score_fit
 from flexfit.inference.posterior import Fit
 from flexfit.inference.quantities import population_moments, quantities
@@ -37,10 +37,10 @@ def replicate(
 ) -> Tables:
     """Simulate a group from one posterior draw of the fitted population, and fit every model."""
     like, drawn = source.hierarchy, source.population()
-    one = [rng.integers(len(drawn.mu))]
-    population = Population(drawn.mu[one], drawn.slope[one], drawn.factor[one])
+    one = [int(rng.integers(len(drawn.mu)))]
+    population = drawn[one]
     effects = draw_people(population, like.covariates, rng)[0]
-    series = template.simulate(like, effects, rng)
+    series = template.simulate(like, effects, rng, population.guess_share[0])
     seed = int(rng.integers(2**31))
     records = []
     for model in models:

@@ -48,9 +48,12 @@ class Template:
         series = Series.from_trials(self.trials)
         return Hierarchy(model, series, np.zeros((len(series.participants), 0)))
 
-    def simulate(self, like: Hierarchy, effects: NDArray, rng: np.random.Generator) -> Series:
+    def simulate(
+        self, like: Hierarchy, effects: NDArray, rng: np.random.Generator, guess_share: float = 0
+    ) -> Series:
         """Choices of people with these effects, as (participant, effect)."""
-        values = series_values(like.model, like.series, effects[:, None])
+        guesses = rng.random((len(like.series.length), 1)) < guess_share if guess_share else None
+        values = series_values(like.model, like.series, effects[:, None], guesses)
         rates = feedback_rates(self.trials)
         trials = as_trials(*play_like(like.model, self.trials, values, self.task, rates, rng))
         return Series.from_trials(trials, like.series.conditions)
@@ -60,13 +63,6 @@ def draw_people(population: Population, covariates: NDArray, rng: np.random.Gene
     """Effects as (..., participant, effect), for any leading draws of the population."""
     means = population.means(covariates)
     return means + rng.standard_normal(means.shape) @ population.factor.swapaxes(-1, -2)
-
-
-def draw_prior(hierarchy: Hierarchy, count: int, rng: np.random.Generator) -> Population:
-    location, scale = hierarchy.normal_priors
-    normal = rng.normal(location, scale, (count, len(scale)))
-    shapes = np.tile(hierarchy.partial_shapes, (count, 1))
-    return hierarchy.unpack(np.hstack([normal, np.arctanh(2 * rng.beta(shapes, shapes) - 1)]))
 
 
 def fit_record(fit: Fit) -> pd.DataFrame:

@@ -1,1 +1,0 @@
-// Nothing is recorded while sampling.
