@@ -1,4 +1,4 @@
-"""The Stan rules, through the play program, against plain references."""
+"""The built-in cards, against their papers' equations in plain Python."""
 
 import json
 from pathlib import Path
@@ -6,20 +6,26 @@ from pathlib import Path
 import numpy as np
 import plain
 import pytest
-from flexfit.models.programs import translate
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from made_up import MODELS, random_series
-from scipy.special import expit
+from scipy.special import expit, ndtri
 
 from flexfit.models import play
 from flexfit.models.cards import load_model
+from flexfit.models.likelihood import Likelihood
 from flexfit.models.series import Series
 
 
 def values_at(model, shares):
     low, high = np.transpose([p.range for p in model.parameters.values()])
     return low + (high - low) * shares
+
+
+def log_likelihoods(model, series, shares):
+    """By the compiled kernel, with everyone at these shares of the ranges."""
+    effects = np.tile(ndtri(shares)[:, None], len(series.participants))
+    return Likelihood(model, series, np.arange(len(shares))[:, None])(effects[None])[0]
 
 
 @pytest.mark.parametrize("name", MODELS)
@@ -32,32 +38,24 @@ def values_at(model, shares):
 )
 def test_likelihood_matches_the_equations(name, lengths, shares):
     model, series = load_model(name), random_series(lengths, seed=sum(lengths))
-    values = values_at(model, np.array(shares[: len(model.parameters)]))
-    found = play.log_likelihood(model, series, np.tile(values, (len(lengths), 1, 1)))
-    p = dict(zip(model.parameters, values, strict=True))
+    own = np.array(shares[: len(model.parameters)])
+    p = dict(zip(model.parameters, values_at(model, own), strict=True))
+    p |= {name: own.fixed for name, own in model.parameters.items() if own.fixed is not None}
     expected = [plain.log_likelihood(name, p, *run) for run in plain.runs(series)]
-    assert found[:, 0] == pytest.approx(expected, rel=1e-6, abs=1e-7)
+    assert log_likelihoods(model, series, own) == pytest.approx(expected, rel=1e-6, abs=1e-7)
 
 
 def test_long_runs_at_ewas_corner_do_not_overflow():
     series = Series(["p"], [""], *np.array([[0], [0], [2000]]), *np.ones((2, 2000), np.int8))
-    series.choice[-5:] = -1
+    series.choice[-5:] = 2
     p = {"rho": 0, "phi": 1, "beta": 5, "alpha": 0}
-    found = play.log_likelihood(load_model("ewa"), series, np.array([[list(p.values())]], float))
-    assert found.item() == pytest.approx(
-        plain.log_likelihood("ewa", p, series.choice, series.outcome)
-    )
+    found = log_likelihoods(load_model("ewa"), series, np.array([0, 1, 1, 0.5]))
+    assert found.item() == pytest.approx(plain.log_likelihood("ewa", p, *plain.runs(series)[0]))
     assert found.item() < -40_000
 
 
 @pytest.mark.parametrize("name", MODELS)
-def test_every_vector_of_the_fit_program_stays_fast(name):
-    assert translate(load_model(name), "fit")[1] == []
-
-
-@pytest.mark.parametrize("name", MODELS)
-def test_regressors_and_predictions_follow_the_choice_probabilities(name, monkeypatch):
-    monkeypatch.setattr(play, "NUMBERS_PER_CALL", 3000)  # several calls
+def test_regressors_and_predictions_follow_the_choice_probabilities(name):
     model, series = load_model(name), random_series([50, 7, 25])
     sets = values_at(model, np.random.default_rng(1).uniform(0.2, 0.8, (2, len(model.parameters))))
     chances = np.array(
@@ -76,7 +74,7 @@ def test_regressors_and_predictions_follow_the_choice_probabilities(name, monkey
     assert found.mean[row] == pytest.approx(chances.mean(axis=0), abs=1e-7)
     assert found.sd[row] == pytest.approx(chances.std(axis=0, ddof=1), abs=1e-7)
     drawn = play.predict(model, series, np.tile(sets, (3, 1000, 1)), seed=1)
-    assert drawn.mean(axis=0) == pytest.approx(chances.mean(axis=0), abs=0.05)
+    assert (drawn == 1).mean(axis=0) == pytest.approx(chances.mean(axis=0), abs=0.05)
 
 
 @pytest.mark.parametrize("name", ["rw", "cu", "rp", "ewa"])
@@ -88,7 +86,7 @@ def test_prediction_errors_are_of_the_chosen_value(name):
     states = dict(zip(model.regressor_names, found.mean, strict=True))
     assert states["value_a"] - states["value_b"] == pytest.approx(states["preference"], abs=1e-8)
     chosen, answered = (
-        np.where(series.choice > 0, states["value_a"], states["value_b"]),
+        np.where(series.choice == 1, states["value_a"], states["value_b"]),
         series.choice != 0,
     )
     assert states["prediction_error"][answered] == pytest.approx(

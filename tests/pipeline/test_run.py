@@ -1,6 +1,5 @@
 import csv
 import re
-import shutil
 
 import pandas as pd
 import pytest
@@ -155,9 +154,9 @@ def test_the_manuals_own_model_gets_every_stage(tmp_path):
     }
     study = Study(tmp_path, optimal_parameters=True, regressors=True, groups=("a", "b"))
     (tmp_path / "models").mkdir()
-    for name in ("sticky.stan", "sticky.yaml"):
-        assert blocks[f"models/{name}"] == bundled(f"docs/own_model/{name}").read_text()
-        shutil.copy(bundled(f"docs/own_model/{name}"), tmp_path / "models")
+    card = tmp_path / "models/sticky.yaml"
+    card.write_text(blocks["models/sticky.yaml"])
+    assert card.read_text() == bundled("docs/own_model/sticky.yaml").read_text()
     study.config |= yaml.safe_load(blocks["config/config.yaml"]) | {"sampling": SHORT}
     study.build()
     tables = study.tables()
@@ -176,8 +175,7 @@ def test_the_manuals_own_model_gets_every_stage(tmp_path):
         "alpha",
     }
 
-    rule = tmp_path / "models/sticky.stan"
-    rule.write_text(rule.read_text().replace("kappa .*", "2 * kappa .*"))
+    card.write_text(card.read_text().replace("kappa *", "2 * kappa *"))
     assert study.lacking()["fit_model"] == 2
 
 

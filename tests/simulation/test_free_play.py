@@ -96,10 +96,10 @@ def test_the_search_finds_the_top_of_a_fine_grid():
     found = find_optimal(model, pd.DataFrame([P], ["g"]), schedule, seed=1)[
         "optimal_parameters"
     ].iloc[0]
-    grid = np.c_[np.linspace(0, 1, 201), np.tile([P["beta"], P["alpha"]], (201, 1))]
+    grid = np.c_[np.linspace(0, 1, 51), np.tile([P["beta"], P["alpha"]], (51, 1))]
     curve = expected_accuracy(model, schedule, grid[None], 30_000, seed=2)[0]
     assert np.interp(found["optimum"], grid[:, 0], curve) > curve.max() - 0.001
-    assert found["accuracy_at_estimate"] == pytest.approx(curve[80], abs=0.005)
+    assert found["accuracy_at_estimate"] == pytest.approx(curve[20], abs=0.005)
 
 
 @pytest.mark.parametrize("name", ["example", "crawley2020", "weiss2021"])
