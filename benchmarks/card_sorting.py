@@ -12,9 +12,10 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from flexfit.card_sorting import cards, fitting
+from flexfit.analyses.sorting_fit import fitting
+from flexfit.analyses.sorting_fit.recovery import recover, summarise_recovery
+from flexfit.card_sorting import cards
 from flexfit.card_sorting.networks import train_networks
-from flexfit.card_sorting.recovery import recover, summarise_recovery
 from flexfit.card_sorting.simulation import draw_parameters, simulate, simulate_table
 from flexfit.config.card_sorting import Procedure, Ranges, Simulations
 

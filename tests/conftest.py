@@ -4,6 +4,9 @@ from pathlib import Path
 import made_up
 import pytest
 
+from flexfit.card_sorting.networks import train_networks
+from flexfit.card_sorting.simulation import simulate_table
+from flexfit.config.card_sorting import Procedure, Simulations
 from flexfit.config.models import Sampling
 from flexfit.inference.sampler import fit_hierarchy
 
@@ -18,3 +21,13 @@ def twelve():
 @pytest.fixture(scope="session")
 def public_folder():
     return Path(os.environ["FLEXFIT_PUBLIC_DATA"]).resolve(strict=True)
+
+
+@pytest.fixture(scope="session")
+def networks():
+    return train_networks(seed=1)
+
+
+@pytest.fixture(scope="session")
+def simulations():
+    return simulate_table(Procedure(fms_after=6), Simulations(draws=20_000, sessions=60), seed=1)

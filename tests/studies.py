@@ -26,8 +26,9 @@ SNAKEMAKE = [str(Path(sys.executable).with_name("snakemake")), "--cores", "2"]
 SHORT = {"draws": 50, "max_rounds": 1, "max_refits": 0}  # for tests that read no estimate
 
 
-def _missing_jobs(work, targets):
-    """The jobs whose last output is missing, in order, with their arguments."""
+def _missing_jobs(plan, targets):
+    """The jobs that lack an output, in order, with their arguments."""
+    work = plan.work
     jobs, at = work.jobs, work.folder.joinpath
     found = [("check_study", at(f"plans/summary-{work.edition}.txt"))]
     for key in jobs["fits"]:
@@ -36,13 +37,18 @@ def _missing_jobs(work, targets):
     for name in jobs["predictions"]:
         outputs = at(f"predictions/{name}.pickle"), at(f"regressors/{name}.pickle")
         found += [("predict_choices", *name.split("-"), *outputs)]
-    found += [("find_optimum", key, at(f"optima/{key}.pickle")) for key in jobs["optima"]]
     for target in targets:
-        wanted = jobs["validations"][target]
-        found += [("run_batch", name, at(f"batches/{name}.pickle")) for name in wanted["batches"]]
-        found += [("summarise_validation", target, at(wanted["summary"]))]
+        batches = jobs["validations"].get(target, [])
+        found += [("run_batch", name, at(f"batches/{name}.pickle")) for name in batches]
+    for name, job in jobs["sections"].items():
+        if job["target"] in targets or at(job["tables"]) in plan.reported:
+            found += [("make_section", name, at(job["tables"]), at(job["files"]))]
     found += [("write_report", at(f"plans/published-{work.edition}"))]
-    return [(job, arguments) for job, *arguments in found if not arguments[-1].exists()]
+    return [(job, arguments) for job, *arguments in found if _lacks(arguments)]
+
+
+def _lacks(arguments):
+    return not all(path.exists() for path in arguments if isinstance(path, Path))
 
 
 class Run(subprocess.Popen):
@@ -142,7 +148,7 @@ class Study:
 
     def lacking(self):
         """How many products of each kind a run would have to make."""
-        return Counter(job for job, _ in _missing_jobs(self.plan().work, ()))
+        return Counter(job for job, _ in _missing_jobs(self.plan(), ()))
 
     def build(self, *targets, figures=False, threads=1):
         """Do a run's jobs in this process, which saves their imports. Returns the cautions.
@@ -151,9 +157,9 @@ class Study:
         """
         plan = self.plan(store=True)
         plan.work.threads = threads
-        blank = patch("matplotlib.figure.Figure.savefig", lambda _, path, **options: path.touch())
+        blank = patch("matplotlib.figure.Figure.savefig", lambda *_, **options: None)
         with chdir(self.folder), nullcontext() if figures else blank:
-            for job, arguments in _missing_jobs(plan.work, targets):
+            for job, arguments in _missing_jobs(plan, targets):
                 module = import_module(f"flexfit.pipeline.jobs.{job}")
                 getattr(module, job)(plan.work, *arguments)
         return plan.closing_message()

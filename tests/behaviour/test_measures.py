@@ -61,7 +61,7 @@ def by_hand(runs):
 @settings(max_examples=150, derandomize=True, deadline=None)
 @given(st.lists(st.lists(TRIAL, min_size=1, max_size=25), min_size=1, max_size=3))
 def test_measures_match_a_loop(runs):
-    found, expected = behaviour_tables(tidy(runs))["behaviour"].iloc[0], by_hand(runs)
+    found, expected = behaviour_tables(tidy(runs)).behaviour.iloc[0], by_hand(runs)
     assert found[list(expected)].to_dict() == pytest.approx(expected, nan_ok=True)
 
 
@@ -83,13 +83,13 @@ def test_a_worked_example():
     right = [1] * 4 + [0] * 8
     run = list(zip([1, 0, 1, 1, 1, 1, 1, 0, 1, 0, 1, 1], [True] * 12, right, strict=True))
     tables = behaviour_tables(tidy([run]))
-    found = tables["behaviour"].iloc[0]
+    found = tables.behaviour.iloc[0]
     assert list(found[["perseverative_errors", "errors_before_switch", "regressive_errors"]]) == [
         5 / 8,
         3 / 12,
         3 / 12,
     ]
-    assert list(tables["phase_accuracy"]["accuracy"]) == [3 / 4, 2 / 8]
+    assert list(tables.phase_accuracy["accuracy"]) == [3 / 4, 2 / 8]
 
 
 def test_curves_align_to_reversals_only_where_schedules_differ_or_reverse_often():

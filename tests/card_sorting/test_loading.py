@@ -44,10 +44,10 @@ def test_trials_are_scored_in_the_order_of_their_numbers():
     write_session("008", "111111111144")
     write_session("009", "1111111111")
     tables = read(TRIALS)
-    people = tables["indices"].set_index("participant")
+    people = tables.indices.set_index("participant")
     assert people.loc["007", INDICES].tolist() == [0, 5, 2, 3, 1]
     assert people.loc["008", [*INDICES, "cards"]].tolist() == [1, 0, 0, 0, 0, 10]
-    total_errors = tables["group_indices"].iloc[1].tolist()
+    total_errors = tables.group_indices.iloc[1].tolist()
     assert total_errors == pytest.approx(["all", "TE", 3, 5 / 3, (25 / 3) ** 0.5])
     assert "1 unanswered cards" in describe(tables)
     assert "2 cards sorted after the test had ended" in describe(tables)
@@ -69,7 +69,7 @@ def test_a_deck_file_gives_the_cards(deck):
     Path("a.csv").write_text("choice,rt\n" + "2,1\n" * 10)
     for name in ("b.csv", "c.csv"):
         Path(name).write_text("choice,rt\n" + "1,1\n" * 12)
-    people = read(TRIALS | {"deck": "deck.txt"})["indices"][:2]
+    people = read(TRIALS | {"deck": "deck.txt"}).indices[:2]
     assert people[INDICES].to_numpy().tolist() == [[1, 0, 0, 0, 0], [0, 12, 11, 1, 0]]
 
 
@@ -110,7 +110,7 @@ def test_each_person_is_scored_by_their_own_order_of_rules(shown_by):
         table["rule"] = table["rule"].map({1: "Colour", 2: "form", 3: "size"})
     table.to_csv("t.csv", index=False)
     tables = read({"trials": "t.csv", "procedure": {"categories": 3}})
-    assert tables["indices"][["CC", "TE"]].to_numpy().tolist() == [[3, 3], [3, 6], [3, 9]]
+    assert tables.indices[["CC", "TE"]].to_numpy().tolist() == [[3, 3], [3, 6], [3, 9]]
     assert "2 participants had the rules in another order" in describe(tables)
 
 
@@ -118,7 +118,7 @@ def test_cards_in_words():
     config = {"trials": "t.csv", "procedure": {"categories": 3}}
     table = sorted_in_own_orders()
     table.assign(colour="Red", form="star").to_csv("t.csv", index=False)
-    assert read(config | {"columns": {"correct": "won"}})["indices"].TE.tolist() == [3, 6, 9]
+    assert read(config | {"columns": {"correct": "won"}}).indices.TE.tolist() == [3, 6, 9]
     table.assign(colour="rot").to_csv("t.csv", index=False)
     assert "card_sorting.key_cards" in problems(config)
     words = {"key_cards": {"colour": ["rot", "grün", "gelb", "blau"]}}
@@ -130,8 +130,8 @@ def test_an_unfinished_session_must_be_excluded():
         write_session(name, choices)
     assert "c.csv, row 5: 'c' stops after 4 of 12 cards" in problems(TRIALS)
     tables = read(TRIALS | {"exclude": {"c": "left early"}})
-    assert tables["exclusions"].to_numpy().tolist() == [["c", "left early"]]
-    assert tables["groups"].n.tolist() == [3]
+    assert tables.exclusions.to_numpy().tolist() == [["c", "left early"]]
+    assert tables.groups.n.tolist() == [3]
     assert "nobody has the ID 'z'" in problems(TRIALS | {"exclude": {"c": "left", "z": "typo"}})
 
 
@@ -145,21 +145,21 @@ def test_peoples_indices_and_their_summary_give_the_same_groups():
     groups = {"by": ["group", "age"]}
     given = {"participants": "who.csv", "columns": {"indices": {"TE": "errors"}}}
     people = read({"indices": "people.csv"} | given, groups)
-    observed = people["group_indices"].set_index(["group", "measure"])
+    observed = people.group_indices.set_index(["group", "measure"])
     assert observed.loc["a/x", "NPE"].tolist() == pytest.approx([3, 25, 3])
     Path("means.csv").write_text(
         f"group,age,n,TE_mean,TE_sd\nb,x,3,15,5\na,x,4,34,{(32 / 3) ** 0.5}\n"
     )
     published = read({"summaries": "means.csv"}, groups)
-    pd.testing.assert_frame_equal(published["groups"], people["groups"], check_dtype=False)
-    numbers = published["group_indices"][["n", "mean", "sd"]].to_numpy()
+    pd.testing.assert_frame_equal(published.groups, people.groups, check_dtype=False)
+    numbers = published.group_indices[["n", "mean", "sd"]].to_numpy()
     assert numbers == pytest.approx(observed.xs("TE", level="measure").to_numpy())
 
 
 def test_two_peoples_scores_are_never_summarised():
     Path("i.csv").write_text("participant,CC,FMS\na,6,1\nb,4,3\nc,5,\n")
     tables = read({"indices": "i.csv"})
-    assert list(tables["group_indices"].measure) == ["CC"]
+    assert list(tables.group_indices.measure) == ["CC"]
     assert "FMS is left out for all, where only 2 have it." in describe(tables)
 
 
@@ -167,7 +167,7 @@ def test_groups_follow_the_contrast_and_the_order():
     rows = "".join(f"{dx},{age},9,5,1\n" for dx in ("td", "asc") for age in ("old", "mid", "kid"))
     Path("s.csv").write_text("dx,age,n,CC_mean,CC_sd\n" + rows)
     groups = {"by": ["dx", "age"], "contrast": {"dx": ["asc", "td"]}, "order": {"age": ["kid"]}}
-    found = read({"summaries": "s.csv"}, groups)["groups"].group
+    found = read({"summaries": "s.csv"}, groups).groups.group
     assert list(found[:4]) == ["asc/kid", "asc/old", "asc/mid", "td/kid"]
 
 
@@ -229,7 +229,7 @@ def test_hbayesdms_example():
     trials, deck = folder / "wcs_exampleData.txt", folder / "wcs_answersheet.txt"
     dimensions = ["Color", "Form", "Number"]
     columns = {"participant": "subjID", "correct": "outcome", "dimensions": dimensions}
-    people = read({"trials": str(trials), "deck": str(deck), "columns": columns})["indices"]
+    people = read({"trials": str(trials), "deck": str(deck), "columns": columns}).indices
 
     sheet = pd.read_csv(deck, sep="\t", index_col=0).to_numpy().T
     sessions = pd.read_csv(trials, sep="\t").groupby("subjID")

@@ -2,11 +2,11 @@
 
 import pytest
 
+from flexfit.analyses.design import comparisons
+from flexfit.analyses.loading import load_study
 from flexfit.config.section import read_yaml
 from flexfit.config.study import Config
-from flexfit.contrasts.comparisons import comparisons
 from flexfit.errors import FlexfitError
-from flexfit.study.loading import load_study
 
 pytestmark = pytest.mark.public_data
 

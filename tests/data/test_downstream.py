@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from flexfit.analyses.design import average_label
 from flexfit.behaviour.choices import Choices
-from flexfit.design import average_label
 
 
 def test_a_blank_beside_a_reversal_keeps_it(load):

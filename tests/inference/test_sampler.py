@@ -10,18 +10,18 @@ from flexfit.inference.pilot import run_pilot
 from scipy.special import ndtr
 
 import flexfit
+from flexfit.analyses.parameters.estimates import estimate_tables, slope_table
+from flexfit.analyses.replicates import Template
 from flexfit.config.models import Sampling
 from flexfit.config.task import Task
 from flexfit.inference import sampler
 from flexfit.inference.chains import Settings
 from flexfit.inference.convergence import Diagnostics
-from flexfit.inference.estimates import estimate_tables, slope_table
 from flexfit.inference.hierarchy import Population, natural
 from flexfit.inference.posterior import Fit
 from flexfit.inference.quantities import population_moments
 from flexfit.inference.sampler import fit_hierarchy
 from flexfit.models.cards import load_model
-from flexfit.validation.replicates import Template
 
 
 def assert_same_posterior(*fits):
@@ -158,9 +158,9 @@ def test_slopes_and_reliability_are_recovered():
     )
     slopes, tables = slope_table(fit).set_index("parameter"), estimate_tables(fit)
     assert abs(slopes["mean"]["eta"] - 0.4) < 3 * slopes["sd"]["eta"] < 0.25
-    reliability = tables["reliability"].set_index("parameter").loc["beta"]
+    reliability = tables.reliability.set_index("parameter").loc["beta"]
     assert abs(reliability["mean"] - np.corrcoef(beta.T)[0, 1]) < 3 * reliability["sd"] < 0.4
-    estimates = tables["participant_parameters"].query("parameter == 'beta'")["mean"]
+    estimates = tables.participant_parameters.query("parameter == 'beta'")["mean"]
     assert np.corrcoef(estimates, 5 * ndtr(effects[:, 2:]).ravel())[0, 1] > 0.8
 
 
@@ -171,7 +171,7 @@ def test_flags_name_an_unidentified_parameter_and_a_pile_up():
         "parameters": {"beta": {"range": [0, 0.8]}, "alpha": {"range": [-0.001, 0.001]}},
     }
     fit = fit_hierarchy(made_up.hierarchy(narrow, trials), Sampling(draws=300, max_rounds=1), 1)
-    flags = estimate_tables(fit)["parameter_flags"]
+    flags = estimate_tables(fit).parameter_flags
     assert {("beta", "piled up at a bound"), ("alpha", "prior dominates")} <= set(
         zip(flags["parameter"], flags["flag"], strict=True)
     )

@@ -3,13 +3,13 @@ import re
 import pytest
 
 import flexfit
+from flexfit.analyses.loading import load_study
 from flexfit.config.reference import reference
 from flexfit.config.section import read_yaml
 from flexfit.config.study import Config
 from flexfit.errors import FlexfitError
 from flexfit.files import slugs
 from flexfit.locations import bundled
-from flexfit.study.loading import load_study
 
 
 def test_the_reference_is_current():

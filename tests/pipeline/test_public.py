@@ -4,9 +4,9 @@ import pytest
 import yaml
 from studies import SHORT, Study
 
+from flexfit.analyses.model_comparison.tables import by_model, stacking
 from flexfit.config.section import read_yaml
 from flexfit.locations import bundled
-from flexfit.scoring.weights import by_model, stacking
 
 pytestmark = pytest.mark.public_data
 

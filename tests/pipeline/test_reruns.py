@@ -61,7 +61,7 @@ def test_going_back_to_earlier_settings_refits_nothing(study, finished):
     study.config["models"] = [{"name": "other", "base": "cu"}]
     study.build()
     study.config = finished.config
-    assert study.lacking() == {"check_study": 1, "write_report": 1}
+    assert set(study.lacking()) == {"check_study", "make_section", "write_report"}
 
 
 @pytest.fixture

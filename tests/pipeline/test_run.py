@@ -233,4 +233,4 @@ def test_card_sorting_runs_to_a_report(study):
     assert "Simulated data." in (study.folder / config["results"] / "report.html").read_text()
     study.config["groups"]["contrast"] = {"diagnosis": ["control", "ASC"]}
     study.save()
-    assert set(study.planned()) == {"check_study", "write_report", "all", "total"}
+    assert set(study.planned()) == {"check_study", "make_section", "write_report", "all", "total"}

@@ -121,9 +121,9 @@ def test_a_damaged_plan_is_made_again_without_a_refit(study):
 
 
 def test_a_damaged_validation_is_not_dropped_from_the_report(study):
-    keep({}, summary := study.plan().validation("prior_checks"))
-    summary.write_bytes(b"?")
-    assert study.planned()["summarise_validation"] == 1
+    for path in study.plan().sections_for("prior_checks"):
+        path.write_bytes(b"?")
+    assert study.planned()["make_section"] == 1
 
 
 def test_damage_during_a_run_stops_the_job_that_reads_it(tmp_path):

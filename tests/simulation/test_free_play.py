@@ -8,6 +8,7 @@ import pytest
 from scipy.special import ndtr, ndtri
 
 import flexfit
+from flexfit.analyses.optimal.tables import find_optimal
 from flexfit.cli import simulate
 from flexfit.config.task import Task
 from flexfit.errors import FlexfitError
@@ -15,7 +16,6 @@ from flexfit.locations import bundled
 from flexfit.models.cards import load_model
 from flexfit.models.play import expected_accuracy, play
 from flexfit.simulation.cohorts import probit_scale
-from flexfit.simulation.optimal import find_optimal
 from flexfit.simulation.tasks import designed_schedule, feedback_rates, recorded_schedule
 
 TASK = Task(trials=30, reversals_after=[15], first_correct="first_choice", win_probability=0.75)
@@ -93,9 +93,9 @@ def test_populations_have_the_stated_mean_and_sd():
 
 def test_the_search_finds_the_top_of_a_fine_grid():
     model, schedule = load_model("cu"), designed_schedule(TASK)
-    found = find_optimal(model, pd.DataFrame([P], ["g"]), schedule, seed=1)[
-        "optimal_parameters"
-    ].iloc[0]
+    found = find_optimal(model, pd.DataFrame([P], ["g"]), schedule, seed=1).optimal_parameters.iloc[
+        0
+    ]
     grid = np.c_[np.linspace(0, 1, 51), np.tile([P["beta"], P["alpha"]], (51, 1))]
     curve = expected_accuracy(model, schedule, grid[None], 30_000, seed=2)[0]
     assert np.interp(found["optimum"], grid[:, 0], curve) > curve.max() - 0.001

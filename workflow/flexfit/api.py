@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from flexfit.analyses.loading import load_study
 from flexfit.config.models import Sampling
 from flexfit.config.section import read_yaml
 from flexfit.config.simulation import Simulation
@@ -19,8 +20,6 @@ from flexfit.models.cards import load_model
 from flexfit.models.series import Series
 from flexfit.report.spreadsheets import read_result
 from flexfit.simulation.cohorts import simulate_cohort
-from flexfit.study.loading import load_study
-from flexfit.tables import Tables
 
 
 def load_trials(config: str | Path | dict[str, Any]) -> pd.DataFrame:
@@ -73,7 +72,7 @@ def simulate(
 
 @dataclass(frozen=True)
 class Results:
-    tables: Tables
+    tables: dict[str, pd.DataFrame]
     fits: dict[str, xr.DataTree]  # by path under fits/, without .nc; read on demand
 
 

@@ -43,23 +43,3 @@ rule predict_choices:
         "Predicting from {params.label}"
     script:
         job_script("predict_choices")
-
-
-rule find_optimum:
-    input:
-        fits=lambda w: expand(rules.fit_model.output, fit=JOBS["optima"][w.key]["fits"].values()),
-    output:
-        tables=WORK / "optima/{key}.pickle",
-    log:
-        WORK / "logs/optimum-{key}.log",
-    benchmark:
-        WORK / "logs/optimum-{key}.tsv"
-    resources:
-        mem_mb=lambda wildcards, attempt: 2500 * attempt,
-        runtime=lambda wildcards, attempt: 30 * attempt,
-    params:
-        work=PLAN.for_job,
-    message:
-        "Searching for a model's optimal parameters"
-    script:
-        job_script("find_optimum")

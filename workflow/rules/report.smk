@@ -1,15 +1,35 @@
+# A section may hold something of every fit at once, but no participant's draws.
+WHOLE_STUDY = {"effects": 0, "trials": sum(job["trials"] for job in JOBS["fits"].values())}
+
+
+rule make_section:
+    input:
+        PLAN.section_inputs,
+    output:
+        tables=WORK / "sections/{section}-{key}.pickle",
+        files=WORK / "sections/files-{section}-{key}.pickle",
+    log:
+        WORK / "logs/{section}-{key}.log",
+    benchmark:
+        WORK / "logs/{section}-{key}.tsv"
+    resources:
+        mem_mb=lambda wildcards, attempt: memory_mb(WHOLE_STUDY, attempt),
+        runtime=lambda wildcards, attempt: 60 * attempt,
+    params:
+        work=PLAN.for_job,
+    message:
+        "Making the report's section on {wildcards.section}"
+    script:
+        job_script("make_section")
+
+
 rule write_report:
     input:
         # A new plan outdates a report.html that is asked for by name. A dry run stores none.
         plan=[path for path in [PLAN.work.jobs_file] if path.exists()],
         summary=rules.check_study.output.summary,
         fits=expand(rules.fit_model.output, fit=JOBS["fits"]),
-        scores=expand(rules.score_model.output, fit=JOBS["fits"]),
-        predictions=PLAN.paths("predictions", (f"{name}.pickle" for name in JOBS["predictions"])),
-        regressors=PLAN.paths("regressors", (f"{name}.pickle" for name in JOBS["predictions"])),
-        optima=expand(rules.find_optimum.output, key=JOBS["optima"]),
-        sorting=PLAN.paths("sorting", JOBS["card_sorting"]),
-        damaged=PLAN.damaged_validations,
+        sections=PLAN.reported,
     output:
         # Snakemake would otherwise delete it first, without asking whose it is.
         report=update(PLAN.results / "report.html"),
@@ -27,7 +47,7 @@ rule write_report:
 
 rule add_to_report:
     input:
-        summary=lambda wildcards: PLAN.validation(wildcards.target),
+        sections=lambda wildcards: PLAN.sections_for(wildcards.target),
         receipt=ancient(rules.write_report.output.receipt),
     output:
         receipt=WORK / ("plans/reported-{target}-" + EDITION),

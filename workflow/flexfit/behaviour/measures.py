@@ -5,7 +5,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from flexfit.behaviour.choices import Choices, latest
-from flexfit.tables import Tables
+from flexfit.tables import NO_TABLE, Tables
 
 UNIT = ["participant", "group", "condition"]
 
@@ -55,8 +55,12 @@ def _share(events: NDArray, among: NDArray, starts: NDArray) -> NDArray:
         return count / np.add.reduceat(among, starts, axis=-1, dtype=np.int32)
 
 
-def behaviour_tables(trials: pd.DataFrame) -> Tables:
-    """`behaviour`, and `phase_accuracy` where the task reverses."""
+class Measured(Tables):
+    behaviour: pd.DataFrame
+    phase_accuracy: pd.DataFrame  # where the task reverses
+
+
+def behaviour_tables(trials: pd.DataFrame) -> Measured:
     choices, starts = Choices.from_trials(trials), unit_starts(trials)
     units = trials.iloc[starts][UNIT].reset_index(drop=True)
     behaviour = units.assign(
@@ -64,13 +68,13 @@ def behaviour_tables(trials: pd.DataFrame) -> Tables:
         n_missed=np.add.reduceat(~choices.answered[0], starts, dtype=int),
         **{name: values[0] for name, values in measure(choices, starts).items()},
     )
-    tables = {"behaviour": behaviour}
+    phases = NO_TABLE
     if choices.reversal.any():
         late = choices.after_a_reversal
-        tables["phase_accuracy"] = pd.concat(
+        phases = pd.concat(
             units.assign(
                 phase=phase, accuracy=_share(choices.correct, choices.scored & at, starts)[0]
             )
             for phase, at in {"acquisition": ~late, "reversal": late}.items()
         ).sort_index(kind="stable", ignore_index=True)
-    return tables
+    return Measured(behaviour=behaviour, phase_accuracy=phases)

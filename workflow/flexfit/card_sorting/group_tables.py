@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from flexfit.card_sorting.indices import Indices
 from flexfit.card_sorting.scoring import INDICES
 from flexfit.config.data import Groups
 from flexfit.data import participants
-from flexfit.statistics.factors import ordered
-from flexfit.tables import Tables
+from flexfit.data.levels import ordered
 
 
 def factor_levels(table: pd.DataFrame, groups: Groups) -> pd.DataFrame:
@@ -21,7 +21,7 @@ def stored_names(groups: Groups) -> list[str]:
     return [own if name == "group" else name for name in groups.by]
 
 
-def in_order(sizes: pd.DataFrame, observed: pd.DataFrame, groups: Groups) -> Tables:
+def in_order(sizes: pd.DataFrame, observed: pd.DataFrame, groups: Groups) -> Indices:
     """Both tables, with each column's levels in the config's order, and then in the files'."""
     codes = [
         ordered(levels, [*groups.first_levels(str(name)), *levels]).cat.codes
@@ -29,4 +29,4 @@ def in_order(sizes: pd.DataFrame, observed: pd.DataFrame, groups: Groups) -> Tab
     ]
     sizes = sizes.iloc[np.lexsort(codes[::-1])] if codes else sizes
     order = pd.merge(sizes[["group"]], pd.DataFrame({"measure": list(INDICES)}), how="cross")
-    return {"groups": sizes.reset_index(drop=True), "group_indices": order.merge(observed)}
+    return Indices(groups=sizes.reset_index(drop=True), group_indices=order.merge(observed))

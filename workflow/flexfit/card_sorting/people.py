@@ -7,19 +7,19 @@ import pandas as pd
 
 from flexfit.card_sorting.given_indices import check_totals, index_columns, largest, present_indices
 from flexfit.card_sorting.group_tables import in_order, stored_names
+from flexfit.card_sorting.indices import Indices
 from flexfit.card_sorting.recorded_sessions import score_sessions, trial_columns
 from flexfit.card_sorting.records import Records, read_records
 from flexfit.card_sorting.scoring import INDICES
 from flexfit.config.card_sorting import CardSorting
 from flexfit.config.data import Groups
 from flexfit.data import cells, participants
+from flexfit.data.levels import FEWEST_PEOPLE
 from flexfit.data.problems import Problems
 from flexfit.errors import FlexfitError, suggest
-from flexfit.statistics import FEWEST_PEOPLE
-from flexfit.tables import Tables
 
 
-def from_people(config: CardSorting, groups: Groups) -> Tables:
+def from_people(config: CardSorting, groups: Groups) -> Indices:
     exclude = {cells.whole_id(person): reason for person, reason in config.exclude.items()}
     config = config.model_copy(update={"exclude": exclude})
     columns, problems = config.columns, Problems()
@@ -55,7 +55,7 @@ def from_people(config: CardSorting, groups: Groups) -> Tables:
     sizes = labels.assign(n=labels.group.map(people.group.value_counts()))
     # The mean and SD of two people would give both their scores away.
     observed = observed[observed.n >= FEWEST_PEOPLE]
-    return {"indices": people.reset_index(), **in_order(sizes, observed, groups)}
+    return in_order(sizes, observed, groups).model_copy(update={"indices": people.reset_index()})
 
 
 def _people(records: Records, ids: pd.Series, config: CardSorting, groups: Groups) -> pd.DataFrame:

@@ -36,9 +36,10 @@ def installation_digest() -> str:
 
 
 @cache
-def code_digest(*jobs: str) -> str:
-    """Of these jobs' scripts, all of flexfit that they import, and the numerical libraries."""
-    waiting, found = [JOB_SCRIPTS / f"{job}.py" for job in jobs], set()
+def code_digest(job: str, *modules: Path) -> str:
+    """Of a job's script and any modules that it loads by name, all of flexfit that they import,
+    and the numerical libraries."""
+    waiting, found = [JOB_SCRIPTS / f"{job}.py", *modules], set()
     while waiting:
         if (path := waiting.pop()) not in found:
             found.add(path)

@@ -1,18 +1,25 @@
 """Names each job of a study by a digest of everything that its result depends on."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from importlib.metadata import version
 from itertools import product
 from typing import Any
 
 import pandas as pd
 
+from flexfit.analyses.loading import sections_of
+from flexfit.analyses.section import JOB_MODULES, Section
+from flexfit.analyses.study import Study
 from flexfit.config.study import MAIN
-from flexfit.files import digest
+from flexfit.files import digest, file_digest
+from flexfit.locations import PACKAGE
 from flexfit.pipeline.code import code_digest
 from flexfit.pipeline.models import mathematics, program_key, regressors_key
-from flexfit.study.loading import Study
+from flexfit.pipeline.sections import narrowed, stage_files
 
 BATCH_SECONDS, MOST_IN_BATCH = 120, 25
+_WHERE_INSTALLED: dict[str, Any] = {"file": True, "parts": {"__all__": {"file"}}}
 
 
 def _table_digest(table: pd.DataFrame) -> str:
@@ -22,7 +29,7 @@ def _table_digest(table: pd.DataFrame) -> str:
 
 
 def _cohort_digest(study: Study) -> str:
-    """Of all that the jobs' products can hold about people. Card sorting's hold nothing."""
+    """Of all that fits and their products hold about people. Card sorting's hold nothing."""
     if not study.analyses:
         return digest()
     cohort = study.main.cohort
@@ -33,7 +40,7 @@ def manifest(study: Study) -> dict[str, Any]:
     """Plain data for the Snakefile, and for each job to find its part of the study."""
     config = study.config
     jobs: dict[str, Any] = {
-        name: {} for name in ("fits", "predictions", "optima", "batches", "validations")
+        name: {} for name in ("fits", "predictions", "batches", "validations", "sections")
     }
     jobs |= {"cells": [], "card_sorting": [], "score_code": code_digest("score_model")}
     jobs["programs"] = {program_key(model): name for name, model in study.models.items()}
@@ -72,11 +79,17 @@ def manifest(study: Study) -> dict[str, Any]:
     if study.analyses:
         _add_predictions(study, jobs)
     _add_validations(study, jobs)
+    for kind in sections_of(study):
+        if kind.has_job():
+            _add_section(study, jobs, kind)
     return jobs
 
 
 def count_fits(jobs: dict[str, Any]) -> str:
-    further = [f"{target} {v['fits']:,}" for target, v in jobs["validations"].items() if v["fits"]]
+    further = [
+        f"{target} {sum(jobs['batches'][name]['fits'] for name in batches):,}"
+        for target, batches in jobs["validations"].items()
+    ]
     return f"Fits: {len(jobs['fits']):,}; further targets would add: {', '.join(further) or 'none'}"
 
 
@@ -87,12 +100,6 @@ def _add_predictions(study: Study, jobs: dict[str, Any]) -> None:
         code = digest(regressors_key(study.models[model]), code_digest("predict_choices"))
         version = digest(trials[group], group, model, config.task, code)
         jobs["predictions"][f"{key}-{version}"] = [group, model]
-    for name, card in study.models.items():
-        if config.optimal_parameters and set(card.optimise) & set(card.free):
-            fits = {group: key for (group, m), key in jobs["main_fits"].items() if m == name}
-            code = code_digest("find_optimum")
-            key = digest(fits, trials, config.task, name, card.optimise, code)
-            jobs["optima"][key] = {"model": name, "fits": fits}
 
 
 @dataclass(frozen=True)
@@ -145,7 +152,6 @@ def _experiments(study: Study, jobs: dict[str, Any]) -> dict[str, list[_Experime
             )
             for model in names
         ]
-        found["prior_checks"] = []
     if (power := config.power) and config.task:
         claimed = [not q.nuisance for q in study.models[power.model].quantities.values()]
         found["power"] = [
@@ -165,7 +171,7 @@ def _experiments(study: Study, jobs: dict[str, Any]) -> dict[str, list[_Experime
 
 
 def _add_validations(study: Study, jobs: dict[str, Any]) -> None:
-    config, code = study.config, code_digest("run_batch", "summarise_validation")
+    config, code = study.config, code_digest("run_batch")
     for target, experiments in _experiments(study, jobs).items():
         batches = []
         for experiment in experiments:
@@ -192,11 +198,43 @@ def _add_validations(study: Study, jobs: dict[str, Any]) -> None:
                     "trials": experiment.trials,
                     "effects": 4 * experiment.people,
                 }
-        sources = list(jobs["main_fits"].values()) if target == "prior_checks" else []
-        context = (jobs["predictions"], config.groups) if sources else None
-        jobs["validations"][target] = {
-            "summary": f"validations/{target}-{digest(batches, context, code)}.pickle",
-            "batches": batches,
-            "sources": sources,
-            "fits": sum(jobs["batches"][batch]["fits"] for batch in batches),
-        }
+        jobs["validations"][target] = batches
+
+
+def _add_section(study: Study, jobs: dict[str, Any], kind: type[Section]) -> dict[str, Any]:
+    """Its job, after those of the sections that it needs."""
+    if (name := kind.name()) in jobs["sections"]:
+        return jobs["sections"][name]
+    seen = narrowed(study, kind)
+    inputs = [file for stage in kind.uses for file in stage_files(jobs, stage, seen.analyses)]
+    inputs += [f"batches/{batch}.pickle" for batch in jobs["validations"].get(kind.target, [])]
+    inputs += [_add_section(study, jobs, n)["tables"] for n in kind.needs if n.applies(study)]
+    modules = [PACKAGE / "analyses" / name / file for file in JOB_MODULES if kind.has(file)]
+    code = code_digest("make_section", *modules), version("matplotlib")
+    stem = f"{name}-{digest(inputs, code, *_contents(seen))}"
+    jobs["sections"][name] = {
+        "tables": f"sections/{stem}.pickle",
+        "files": f"sections/files-{stem}.pickle",
+        "inputs": inputs,
+        "target": kind.target,
+    }
+    return jobs["sections"][name]
+
+
+def _contents(study: Study) -> Iterator[object]:
+    """All that a section's job can see of a narrowed study."""
+    for setting in vars(study.config).values():
+        yield setting, [file_digest(p.expanduser()) for p in getattr(setting, "input_files", [])]
+    for models in (study.models, *(analysis.models for analysis in study.analyses.values())):
+        yield [model.model_dump(exclude=_WHERE_INSTALLED) for model in models.values()]
+    tables = list(study.sorting.present().values()) if study.sorting else []
+    for name, analysis in study.analyses.items():
+        cohort = analysis.cohort
+        yield name, analysis.groups, analysis.adjusted_for
+        tables += [
+            cohort.trials,
+            cohort.participants.reset_index(),
+            cohort.conditions.reset_index(),
+        ]
+        tables += [cohort.exclusions, cohort.named_notes]
+    yield [(list(table), _table_digest(table)) for table in tables]

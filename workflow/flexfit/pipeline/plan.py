@@ -9,7 +9,7 @@ import json
 import os
 import sys
 import uuid
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -37,7 +37,7 @@ class Plan:
     """Jobs' files are named by a digest of all that they depend on, so none can be stale."""
 
     work: Work
-    damaged_validations: list[Path] = field(default_factory=list)  # which the report must not lose
+    reported: list[Path] = field(default_factory=list)  # the files of the sections to make
 
     @property
     def results(self) -> Path:
@@ -53,12 +53,16 @@ class Plan:
     def label(self, wildcards: Any) -> str:
         return self.work.jobs["fits"][wildcards.fit]["label"]
 
-    def validation(self, target: str) -> Path:
-        """The summary that a validation target needs."""
-        if target not in self.work.jobs["validations"]:
+    def section_inputs(self, wildcards: Any) -> list[str]:
+        return self.paths("", self.work.jobs["sections"][wildcards.section]["inputs"])
+
+    def sections_for(self, target: str) -> list[Path]:
+        """The files of the sections that a validation target adds."""
+        jobs = [job for job in self.work.jobs["sections"].values() if job["target"] == target]
+        if not jobs:
             needs = "a `power` section" if target == "power" else "reversal-learning `data`"
             raise FlexfitError(f"The {target} target needs {needs} in the config.")
-        return self.work.folder / self.work.jobs["validations"][target]["summary"]
+        return [self.work.folder / job[part] for job in jobs for part in ("tables", "files")]
 
     def closing_message(self) -> str:
         if not (self.work.folder / f"plans/published-{self.work.edition}").exists():
@@ -96,8 +100,8 @@ def make_plan(config: Config, results: Path, store: bool = True) -> Plan:
     settings = config.model_dump_json(exclude_unset=True)
     work = Work(results / "work", digest(settings, inputs, installation_digest()))
     if not (upkeep.is_sound(work.jobs_file) and upkeep.is_sound(work.study_file)):
+        from flexfit.analyses.loading import load_study
         from flexfit.pipeline.manifest import manifest
-        from flexfit.study.loading import load_study
 
         study = load_study(config)
         work.jobs = manifest(study) | {"inputs": inputs}
@@ -108,11 +112,23 @@ def make_plan(config: Config, results: Path, store: bool = True) -> Plan:
             keep(work.jobs, work.jobs_file)
     if store:
         upkeep.note_cohort(work)
+    reported = list(_reported(work))
     damaged = upkeep.remove_damaged(work)
     for path in damaged:
         print(f"{path} was damaged, and will be made again.", file=sys.stderr)
     work.edition = (not damaged and folder.edition(work.key)) or digest(uuid.uuid4())
-    return Plan(work, [path for path in damaged if path.parent.name == "validations"])
+    return Plan(work, reported)
+
+
+def _reported(work: Work) -> Iterator[Path]:
+    """A validation target that was run stays in the report, until it needs new replicates."""
+    for name, job in work.jobs["sections"].items():
+        batches = work.jobs["validations"].get(job["target"], [])
+        if not job["target"] or (
+            any(work.folder.glob(f"sections/{name}-*.pickle"))
+            and all((work.folder / f"batches/{batch}.pickle").exists() for batch in batches)
+        ):
+            yield from (work.folder / job[part] for part in ("tables", "files"))
 
 
 def plan_workflow(workflow: Any) -> Plan:

@@ -1,59 +1,42 @@
 """Writes what users see into a folder: tables, figures, fits, regressors and the report."""
 
 import json
-from collections.abc import Iterator
 from pathlib import Path
 
-import pandas as pd
-from matplotlib.figure import Figure
-
+from flexfit.analyses.loading import sections_of
 from flexfit.config.study import MAIN
-from flexfit.figures.gallery import draw_figures
-from flexfit.figures.style import save
 from flexfit.files import digest, fetch, slugs, unseal, written_whole
 from flexfit.pipeline.code import versions
-from flexfit.pipeline.inputs import refuse_late_edits
+from flexfit.pipeline.sections import Products, chapter
 from flexfit.pipeline.work import Work
-from flexfit.report.events import write_events
-from flexfit.report.findings import cautions, findings
-from flexfit.report.page import render_report
-from flexfit.report.spreadsheets import write_table
-from flexfit.study.inference import Inference
-from flexfit.study.tables import study_tables
-from flexfit.tables import Tables
+from flexfit.report.page import effective_config, render_report
+from flexfit.report.spreadsheets import write_tables
 
 
 def write_results(work: Work, folder: Path) -> list[str]:
     """Returns the report's cautions."""
-    study = work.study
-    figures: Iterator[tuple[str, Figure]]
-    if study.config.card_sorting:
-        tables, drawn, opening = _card_sorting(work)
-        figures, warnings = iter(drawn.items()), []
-    else:
-        tables = _reversal_tables(work) if study.analyses else {}
-        for validation in work.jobs["validations"].values():
-            if (summary := work.folder / validation["summary"]).exists():
-                tables |= fetch(summary)
-        figures, opening, warnings = (
-            draw_figures(study, tables),
-            findings(study, tables),
-            cautions(tables),
-        )
-
-    refuse_late_edits(study.config, work.jobs["inputs"])
-
-    for name, table in tables.items():
-        write_table(table, folder / "tables" / f"{name}.csv")
-    pictures = {name: save(figure, folder / "figures" / name)[0] for name, figure in figures}
+    config, jobs = work.study.config, work.jobs["sections"]
+    # A validation target's section is there only if that target was run.
+    done = {n: job for n, job in jobs.items() if (work.folder / job["tables"]).exists()}
+    for job in done.values():
+        for name, content in fetch(work.folder / job["files"]).items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(content)
+    write_tables(work.study.checked(), folder)
     _copy_fits(work, folder / "fits")
-    if study.config.regressors:
-        _write_regressors(work, folder)
+
+    run = Products(work, work.study, [job["tables"] for job in done.values()])
+    chapters = [
+        chapter(run.section(kind) if kind.has_job() else kind(), run)
+        for kind in sections_of(work.study)
+        if run.has(kind) or not kind.has_job()
+    ]
+    pictures = {path.stem: path for path in folder.glob("figures/*.png")}
     data_digest = digest(*sorted(work.jobs["inputs"].values()))
-    page = render_report(study, tables, pictures, opening, warnings, data_digest, _versions(work))
-    (folder / "config.used.yaml").write_text(page.config, encoding="utf-8")
-    (folder / "report.html").write_text(page.html, encoding="utf-8")
-    return warnings
+    page = render_report(config, chapters, pictures, data_digest, _versions(work))
+    (folder / "config.used.yaml").write_text(effective_config(config), encoding="utf-8")
+    (folder / "report.html").write_text(page, encoding="utf-8")
+    return [f.text for each in chapters for f in each.findings if f.kind == "caution"]
 
 
 def _versions(work: Work) -> dict[str, str]:
@@ -64,44 +47,6 @@ def _versions(work: Work) -> dict[str, str]:
     return {name: " and ".join(sorted({s[name] for s in stamps})) for name in stamps[0]}
 
 
-def _reversal_tables(work: Work) -> Tables:
-    jobs, inferences = work.jobs, {}
-    for name, analysis in work.study.analyses.items():
-        keys = {(group, model): key for a, group, model, key in jobs["cells"] if a == name}
-        inferences[name] = Inference(
-            analysis,
-            {cell: work.fit(key, [name, *cell], people=False) for cell, key in keys.items()},
-            {
-                cell: fetch(work.folder / "scores" / f"{key}-{jobs['score_code']}.pickle")
-                for cell, key in keys.items()
-            },
-        )
-    assessments = {
-        (group, model): fetch(work.folder / "predictions" / f"{name}.pickle")
-        for name, (group, model) in jobs["predictions"].items()
-    }
-    tables = study_tables(work.study.config, inferences, assessments)
-    optima = [fetch(work.folder / "optima" / f"{key}.pickle") for key in jobs["optima"]]
-    for name in optima[0] if optima else []:
-        table = pd.concat([found[name] for found in optima], ignore_index=True)
-        tables[name] = table[["model", *table.columns.drop("model")]]
-    return tables
-
-
-def _card_sorting(work: Work) -> tuple[Tables, dict[str, Figure], list[str]]:
-    from flexfit.card_sorting.analysis import analyse
-    from flexfit.card_sorting.findings import findings as sorting_findings
-    from flexfit.figures.card_sorting import draw
-
-    config, settings = work.study.config, work.study.config.card_sorting
-    assert settings
-    networks, sessions = (
-        fetch(work.folder / "sorting" / name) for name in work.jobs["card_sorting"]
-    )
-    tables = analyse(work.study.sorting, sessions, networks, settings, config.groups, config.seed)
-    return tables, draw(tables, networks, settings), sorting_findings(tables)
-
-
 def _copy_fits(work: Work, root: Path) -> None:
     cells = work.jobs["cells"]
     analyses, groups, models = (slugs(cell[part] for cell in cells) for part in range(3))
@@ -110,17 +55,3 @@ def _copy_fits(work: Work, root: Path) -> None:
         target = folder / f"{groups[group]}.{models[model]}.nc"
         with written_whole(target) as partial:
             partial.write_bytes(unseal(work.fit_file(key)))
-
-
-def _write_regressors(work: Work, results: Path) -> None:
-    analysis = work.study.main
-    tables = [
-        fetch(work.folder / "regressors" / f"{name}.pickle").assign(group=group, model=model)
-        for name, (group, model) in work.jobs["predictions"].items()
-    ]
-    table = pd.concat(tables, ignore_index=True)
-    first = ["participant", "group", "model"]
-    table = table[[*first, *table.columns.drop(first)]]
-    list(write_events(table, analysis.models, results / "regressors"))
-    tidy = analysis.tidy({"regressors": table.drop(columns="file")})["regressors"]
-    write_table(tidy, results / "tables" / "regressors.csv")

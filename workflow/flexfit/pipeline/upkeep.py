@@ -64,5 +64,5 @@ def remove_unused(work: Work) -> None:
     unused = [path for path, used in _own_files(work) if not used]
     # The marks of other cohorts go last, so that a killed run leaves the rest to the next.
     for path in sorted(unused, key=lambda path: path.name.startswith(("cohort-", "manifest-"))):
-        if not same_data or path.parent.name == "plans":
+        if not same_data or path.parent.name in ("plans", "sections"):
             remove(path, work.folder)

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 from flexfit.files import fetch, unseal
 
 if TYPE_CHECKING:
+    from flexfit.analyses.study import Study
     from flexfit.inference.posterior import Fit
-    from flexfit.study.loading import Study
 
 
 @dataclass

@@ -2,7 +2,7 @@
 
 import base64
 import re
-from dataclasses import dataclass
+from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -13,10 +13,8 @@ import yaml
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from flexfit.files import slugs
-from flexfit.report.findings import listed
-from flexfit.study.loading import Study
-from flexfit.tables import Tables
+from flexfit.config.study import Config
+from flexfit.report.chapter import Chapter, listed
 
 OPEN_ROWS, MOST_ROWS = 30, 600
 HEADINGS = {
@@ -31,21 +29,13 @@ HEADINGS = {
 }
 
 
-@dataclass(frozen=True)
-class Page:
-    html: str
-    config: str  # in full, with every default
-
-
 def render_report(
-    study: Study,
-    tables: Tables,
+    config: Config,
+    chapters: list[Chapter],
     pictures: dict[str, Path],
-    findings: list[str],
-    cautions: list[str],
     data_digest: str,
     versions: dict[str, str],
-) -> Page:
+) -> str:
     pages = Environment(
         loader=PackageLoader("flexfit.report"),
         autoescape=True,
@@ -75,27 +65,21 @@ def render_report(
             caption, list(headings), numeric, rows, len(frame), len(shown), len(frame) > OPEN_ROWS
         )
 
-    pages.globals |= {
-        "figure": figure,
-        "table": table,
-        "listed": listed,
-        "slug": slugs(study.models),
-    }
-    settings = study.config.model_dump(mode="json", by_alias=True, exclude_unset=True)
+    def filled(template: str) -> Iterator[Markup]:
+        for chapter in chapters:
+            if (file := chapter.folder / template).is_file():
+                yield Markup(pages.from_string(file.read_text("utf-8")).render(chapter.context))
+
+    pages.globals |= {"figure": figure, "table": table, "listed": listed}
+    settings = config.model_dump(mode="json", by_alias=True, exclude_unset=True)
     for section in ("data", "card_sorting"):
         # An ID beside its reason for exclusion is clinical information.
         if (settings.get(section) or {}).get("exclude"):
             settings[section]["exclude"] = "see tables/exclusions.csv"
-    context = {
-        "config": study.config,
-        "models": study.models,
-        "analysis": study.main if study.analyses else None,
-        "tables": tables,
-    }
     body = pages.get_template("body.html").render(
-        **context,
-        findings=findings,
-        cautions=cautions,
+        config=config,
+        filled=filled,
+        findings=[finding for chapter in chapters for finding in chapter.findings],
         settings=yaml.safe_dump(
             settings, sort_keys=False, allow_unicode=True, default_flow_style=None
         ),
@@ -104,15 +88,13 @@ def render_report(
         written=datetime.now().astimezone(),
     )
     contents = re.findall(r'<section id="([\w-]+)">\s*<h2>(.*?)</h2>', body)
-    html = pages.get_template("report.html").render(
+    return pages.get_template("report.html").render(
         body=Markup(body), contents=[(a, Markup(t)) for a, t in contents]
     )
-    return Page(html, _effective_config(study))
 
 
-def _effective_config(study: Study) -> str:
+def effective_config(config: Config) -> str:
     """A config that repeats this run, with the defaults written out."""
-    config = study.config
     full = config.model_dump(mode="json", by_alias=True)
     if config.card_sorting:
         full = {
@@ -121,7 +103,7 @@ def _effective_config(study: Study) -> str:
     else:
         # In these, a key that is left out keeps the model's own value and not the default.
         given = config.model_dump(mode="json", include={"models", "variations"}, exclude_unset=True)
-        full |= {"models": list(study.models)} | given
+        full |= {"models": [model.name for model in config.models]} | given
     return yaml.safe_dump(full, sort_keys=False, allow_unicode=True, default_flow_style=None)
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from flexfit.files import written_whole
+from flexfit.tables import Tables
 
 # Text that a spreadsheet would take for a formula gets an apostrophe, as does text that has one.
 _FORMULA = r"^(?=[=+\-@\t\r'])(?![+-]?\d+(?:\.\d+)?$)"
@@ -31,9 +32,13 @@ def as_text(table: pd.DataFrame) -> pd.DataFrame:
     return guarded
 
 
+def as_csv(table: pd.DataFrame) -> bytes:
+    return as_text(table).to_csv(index=False, float_format="%.8g").encode()
+
+
 def write_table(table: pd.DataFrame, path: Path) -> Path:
     with written_whole(path) as partial:
-        as_text(table).to_csv(partial, index=False, float_format="%.8g")
+        partial.write_bytes(as_csv(table))
     return path
 
 
@@ -45,3 +50,8 @@ def read_result(path: Path) -> pd.DataFrame:
     for name in table.select_dtypes("str"):
         table[name] = table[name].str.removeprefix("'")
     return table
+
+
+def write_tables(tables: Tables, results: Path) -> None:
+    for name, table in tables.present().items():
+        write_table(table, results / "tables" / f"{name}.csv")

@@ -11,7 +11,6 @@ from flexfit.errors import FlexfitError
 from flexfit.inference.hierarchy import natural
 from flexfit.models.cards import Model, load_models
 from flexfit.simulation.free_play import as_trials, play_task
-from flexfit.tables import Tables
 
 
 def probit_scale(name: str, mean: float, sd: float, limits: tuple[float, float]) -> NDArray:
@@ -48,7 +47,7 @@ def population_of(model: Model, spreads: dict[str, Spread], conditions: list[str
     return np.moveaxis(np.array(table), -1, 0)
 
 
-def simulate_cohort(design: Simulation) -> Tables:
+def simulate_cohort(design: Simulation) -> dict[str, pd.DataFrame]:
     """Tidy `trials`, `participants` and the true `parameters`; and `ratings` if described."""
     streams = np.random.default_rng(design.seed).spawn(len(design.groups))
     firsts = np.cumsum([1, *(group.size for group in design.groups)])
@@ -61,7 +60,7 @@ def simulate_cohort(design: Simulation) -> Tables:
     return tables | {"trials": trials.assign(series=(trials["position"] == 0).cumsum() - 1)}
 
 
-def as_files(tables: Tables) -> Tables:
+def as_files(tables: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
     """The tables as a lab would save them: options 1 and 2, and outcomes 1 and 0."""
     trials = tables["trials"]
     keys = ["participant", "condition"] if trials["condition"].any() else ["participant"]
@@ -76,7 +75,7 @@ def as_files(tables: Tables) -> Tables:
 
 def _simulate_group(
     design: Simulation, group: SimulatedGroup, first: int, rng: np.random.Generator
-) -> Tables:
+) -> dict[str, pd.DataFrame]:
     (model,) = load_models([group.model]).values()
     conditions = design.conditions or [""]
     mu, sigma = population_of(model, group.parameters, conditions)

@@ -7,22 +7,15 @@ from flexfit.pipeline.manifest import count_fits
 from flexfit.pipeline.results import REPORT, Ledger, Results
 from flexfit.pipeline.script import run_script
 from flexfit.pipeline.work import Work
-from flexfit.report.spreadsheets import write_table
+from flexfit.report.spreadsheets import write_tables
 
 
 def check_study(work: Work, summary: Path) -> None:
     study, results = work.study, Results(work.folder.parent)
     if results.edition(work.key) != work.edition:
         results.mark_out_of_date()
-        tables = study.main.observed_tables() if study.analyses else study.sorting
         with results.staging() as staged:
-            for name in tables.keys() & {
-                "behaviour",
-                "group_indices",
-                "exclusions",
-                "participant_notes",
-            }:
-                write_table(tables[name], staged / "tables" / f"{name}.csv")
+            write_tables(study.checked(), staged)
             # Earlier tables go, since nothing in them could say that they are out of date.
             results.publish(staged, Ledger(plan=work.key, edition=work.edition), sparing=REPORT)
     with written_whole(summary) as partial:

@@ -2,18 +2,19 @@
 
 from pathlib import Path
 
+from flexfit.analyses.assessment import assess
 from flexfit.config.study import MAIN
 from flexfit.files import keep
 from flexfit.pipeline.script import run_script
 from flexfit.pipeline.work import Work
-from flexfit.prediction.assessment import assess
 
 
 def predict_choices(work: Work, fit: str, version: str, assessment: Path, regressors: Path) -> None:
     config, (group, model) = work.study.config, work.jobs["predictions"][f"{fit}-{version}"]
     fitted = work.fit(fit, [MAIN, group, model])
-    found = assess(fitted, work.study.main.trials(group), config.task, config.seed)
-    keep(found.tables.pop("regressors").assign(converged=fitted.converged), regressors)
+    trials = work.study.main.trials(group)
+    found, states = assess(fitted, (group, model), trials, config.task, config.seed)
+    keep(states, regressors)
     keep(found, assessment)
 
 

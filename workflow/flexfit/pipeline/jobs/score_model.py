@@ -11,7 +11,9 @@ from flexfit.pipeline.work import Work
 
 def score_model(work: Work, fit: str, scores: Path) -> None:
     config, tell = work.study.config, partial(log.info, "%s: %s", work.jobs["fits"][fit]["label"])
-    keep(score_fit(work.fit(fit), config.sampling, config.seed, tell), scores)
+    fitted = work.fit(fit)
+    found = score_fit(fitted, config.sampling, config.seed, tell)
+    keep(found.assign(converged=fitted.converged), scores)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,57 @@
+import pandas as pd
+import pytest
+from runs import Run, part_of, two_groups
+
+from flexfit.analyses.model_comparison import ModelComparison
+from flexfit.analyses.predictions import Predictions
+
+
+def said(failures=0, groups="ab", above=(True, True), sound=True, **tables):
+    best = pd.DataFrame({"group": list(groups), "model": "cu", "best": True})
+    checks = best.loc[best.index.repeat(12), ["group", "model"]].reset_index(drop=True)
+    checks = checks.assign(measure="win_stay", hdi_low=0.4, hdi_high=0.6, converged=sound)
+    checks["observed"] = 0.5 + 0.3 * (checks.index < failures)
+    rival = checks.assign(model="rw", observed=0.0)
+    section = part_of(
+        Predictions,
+        predicted_behaviour=pd.concat([checks, rival]),
+        predictive_tests=best[:2].assign(above_chance=above, accuracy=[0.6, 0.7], reliable=sound),
+        **{name: pd.DataFrame(rows) for name, rows in tables.items()},
+    )
+    comparison = part_of(ModelComparison, model_weights=best, model_ranking=best)
+    return Run(two_groups(), comparison, section).said(Predictions)
+
+
+@pytest.mark.parametrize(
+    ("groups", "failures", "told"),
+    [("ab", 18, True), ("ab", 2, False), ("ab", 0, False), ("abcdefghijklmnopqrst", 8, True)],
+)
+def test_many_failed_checks_of_the_best_model_are_reported(groups, failures, told):
+    text = said(failures, groups)
+    assert ("predictive checks" in text) == told
+    assert (f"fails {failures} of {12 * len(groups)} " in text) == told
+
+
+def test_chance_is_judged_in_each_group_and_only_from_sound_fits():
+    assert "better than chance in every group" in said() and "60% to 70%" in said()
+    assert "not clearly" not in said()
+    mixed = said(above=(True, False))
+    assert "participants better than chance in a." in mixed
+    assert "not clearly better than chance in b." in mixed
+    assert said(18, sound=False) == ""
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{}, {"reproduced": True}, {"observed_is_clear": False}, {"converged": False}, {"model": "rw"}],
+)
+def test_only_a_clear_gap_that_the_headline_model_misses_is_told(change):
+    gap = {"contrast": "a − b", "measure": "win_stay", "model": "cu", "reproduced": False}
+    gap |= {"observed_is_clear": True, "converged": True} | change
+    text = said(simulated_differences=[gap])
+    assert ("CU does not reproduce the observed gap in win-stay (a − b)" in text) == (not change)
+
+
+def test_guessers_are_counted_where_their_scores_are_reliable():
+    assert "For 1 of the 6 participants" in said(participants_at_chance={"reliable": [True, False]})
+    assert "coin" not in said(participants_at_chance={"reliable": [False]})

@@ -1,0 +1,74 @@
+"""Runs sections in the test's own process, on products that the test made."""
+
+import made_up
+import numpy as np
+import pandas as pd
+
+from flexfit.analyses.analysis import Analysis
+from flexfit.analyses.study import Study
+from flexfit.config.data import Groups
+from flexfit.config.study import MAIN, Config
+from flexfit.data.cohort import Cohort
+from flexfit.models.cards import load_model
+from flexfit.pipeline.sections import chapter
+from flexfit.report.page import render_report
+from flexfit.tables import NO_TABLE
+
+
+class Run:
+    def __init__(self, study, *sections, **stages):
+        self.study, self.done = study, {type(section): section for section in sections}
+        for stage, product in stages.items():
+            setattr(self, stage, lambda *_, product=product: product)
+
+    def section(self, kind):
+        return self.done[kind]
+
+    def has(self, kind):
+        return kind in self.done
+
+    def compute(self, kind):
+        self.done[kind] = kind.part("tables").compute(self)
+        return self.done[kind]
+
+    def said(self, kind):
+        """Its findings, a line each, starting with the finding's kind."""
+        return "\n".join(f"{f.kind}: {f.text}" for f in chapter(self.done[kind], self).findings)
+
+    def page(self, *kinds):
+        chapters = [chapter(self.done[kind], self) for kind in kinds]
+        return render_report(self.study.config, chapters, {}, "", {})
+
+
+def part_of(kind, **tables):
+    """A section that has only these tables."""
+    return kind(**dict.fromkeys(kind.model_fields, NO_TABLE) | tables)
+
+
+def cells(**levels):
+    table = pd.MultiIndex.from_product(levels.values(), names=levels).to_frame(index=False)
+    return table.set_axis(table.agg("/".join, axis=1))
+
+
+def two_groups(models=("cu", "rw"), **settings):
+    """A study of groups a and b, with three people each and no trials."""
+    groups = Groups(by=["g"], contrast={"g": ["a", "b"]})
+    people = pd.DataFrame({"group": list("aaabbb"), "g": list("aaabbb")}, list("uvwxyz"))
+    cohort = Cohort(pd.DataFrame(), people, by=["g"])
+    loaded = {name: load_model(name) for name in models}
+    config = Config(task=made_up.TASK, **settings)
+    return Study(config, "", loaded, {MAIN: Analysis(cohort, groups, loaded, [])})
+
+
+def scores(lead, spread, **checks):
+    gap = (lead + spread * np.tile([1, -1], 8)) / 16
+    table = pd.DataFrame(
+        {
+            "participant": np.tile(np.arange(16), 2),
+            "model": np.repeat(["a", "b"], 16),
+            "elpd": np.r_[gap, 0 * gap] - 50,
+        }
+    )
+    return table.assign(
+        **{"group": "g", "answered": 80, "converged": True, "reliable": True} | checks
+    )

@@ -1,0 +1,128 @@
+"""The main analysis or a variation: a cohort in groups, with the models to fit to each."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import pandas as pd
+
+from flexfit.analyses.design import Comparison, comparisons
+from flexfit.behaviour.measures import Measured, behaviour_tables
+from flexfit.config.data import Groups
+from flexfit.config.models import Covariate
+from flexfit.data.cohort import Cohort
+from flexfit.data.covariates import standardise
+from flexfit.data.levels import ordered
+from flexfit.errors import FlexfitError
+from flexfit.inference.hierarchy import Hierarchy
+from flexfit.models.cards import Model
+from flexfit.models.series import Series
+from flexfit.tables import NO_TABLE, Tables
+
+FEWEST_IN_GROUP = 3
+MOST_IN_GROUP = 20_000
+MOST_CONDITIONS = 12
+
+type Cell = tuple[str, str]  # group and model
+
+
+class Checked(Tables):
+    """The tables of the `check` target."""
+
+    behaviour: pd.DataFrame
+    exclusions: pd.DataFrame
+    participant_notes: pd.DataFrame
+
+
+@dataclass(frozen=True)
+class Analysis:
+    cohort: Cohort
+    groups: Groups
+    models: dict[str, Model]
+    adjusted_for: list[Covariate]
+
+    @cached_property
+    def covariates(self) -> pd.DataFrame:
+        """Standardised, by participant."""
+        return standardise(self.cohort, self.adjusted_for)
+
+    @cached_property
+    def sizes(self) -> pd.Series:
+        """People by group, with the contrasted levels in the config's order within each stratum."""
+        counts = self.cohort.participants["group"].value_counts()
+        return counts[self.layout["group"]]
+
+    @cached_property
+    def layout(self) -> pd.DataFrame:
+        """Each group's `level` of the first contrasted column, and its `stratum`."""
+        cells = self.cohort.groups
+        if cells.columns.empty:
+            return pd.DataFrame({"group": cells.index, "stratum": "", "level": cells.index})
+        factor = next(iter(self.groups.contrast), cells.columns[0])
+        cells = cells.sort_values(
+            [*cells.columns.drop(factor), factor],
+            key=lambda levels: ordered(levels, self.groups.first_levels(str(levels.name))),
+        )
+        strata = ["/".join(row) for row in cells.drop(columns=factor).to_numpy()]
+        return pd.DataFrame({"group": cells.index, "stratum": strata, "level": list(cells[factor])})
+
+    @cached_property
+    def _trials_by_group(self) -> dict[str, pd.DataFrame]:
+        return {
+            str(g): rows.reset_index(drop=True) for g, rows in self.cohort.trials.groupby("group")
+        }
+
+    def trials(self, group: str) -> pd.DataFrame:
+        return self._trials_by_group[group]
+
+    def hierarchy(self, group: str, model: str) -> Hierarchy:
+        series = Series.from_trials(self.trials(group), list(self.cohort.conditions.index))
+        covariates = self.covariates.loc[series.participants]
+        return Hierarchy(self.models[model], series, covariates.to_numpy(float), tuple(covariates))
+
+    @cached_property
+    def comparisons(self) -> list[Comparison]:
+        cells = self.cohort.groups.loc[self.sizes.index]
+        return comparisons(cells, self.groups.contrast, self.cohort.conditions)
+
+    def tidy(self, table: pd.DataFrame) -> pd.DataFrame:
+        """No table if it has no rows, and no condition column if there are no conditions."""
+        if table.empty:
+            return NO_TABLE
+        spare = ["condition"] if self.cohort.conditions.empty else []
+        return table.drop(columns=spare, errors="ignore").reset_index(drop=True)
+
+    @cached_property
+    def measured(self) -> Measured:
+        return behaviour_tables(self.cohort.trials).map(self.tidy)
+
+    def checked(self) -> Checked:
+        return Checked(
+            behaviour=self.measured.behaviour,
+            exclusions=self.cohort.exclusions,
+            participant_notes=self.cohort.named_notes,
+        )
+
+    def problems(self) -> list[str]:
+        sizes = self.sizes
+        found = [
+            f"Group {group!r} has {size:,} participant(s); a hierarchical fit takes "
+            f"{FEWEST_IN_GROUP} to {MOST_IN_GROUP:,}. Change groups.by, or exclude people."
+            for group, size in sizes[~sizes.between(FEWEST_IN_GROUP, MOST_IN_GROUP)].items()
+        ]
+        if (count := len(self.cohort.conditions)) > MOST_CONDITIONS:
+            found.append(
+                f"There are {count} conditions, and the limit is {MOST_CONDITIONS}. If parameters "
+                "need not differ between them, name the column in data.columns.run."
+            )
+        try:
+            standardise(self.cohort, self.adjusted_for)
+        except FlexfitError as error:
+            found += error.problems
+        return found
+
+
+def of_fit(table: pd.DataFrame, cell: Cell, converged: bool) -> pd.DataFrame:
+    """One fit's table, labelled, and marked with whether that fit converged."""
+    table = table.assign(group=cell[0], model=cell[1], converged=converged)
+    first = [c for c in ("participant", "group", "model", "parameter", "condition") if c in table]
+    return table[[*first, *table.columns.drop(first)]]

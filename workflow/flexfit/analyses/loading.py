@@ -1,0 +1,82 @@
+"""Reads and checks everything that a config names, before anything compiles."""
+
+from flexfit.analyses import SECTIONS
+from flexfit.analyses.analysis import Analysis
+from flexfit.analyses.section import Section, section_named
+from flexfit.analyses.settings import unknown
+from flexfit.analyses.study import Study
+from flexfit.config.study import MAIN, Config, Variation
+from flexfit.data.load import load_cohort
+from flexfit.data.problems import Problems
+from flexfit.data.subsets import select
+from flexfit.errors import FlexfitError
+from flexfit.models.cards import Model, load_models, vary
+
+
+def load_study(config: Config) -> Study:
+    if config.card_sorting:
+        from flexfit.card_sorting import loading
+
+        tables = loading.load(config.card_sorting, config.groups)
+        return Study(config, loading.describe(tables), sorting=tables)
+
+    problems = Problems()
+    models: dict[str, Model] = {}
+    with problems.gathering():
+        models = load_models(config.models)
+    if not config.data:
+        return _checked(Study(config, "A planned study, with no data.", models), problems)
+
+    analyses, summary = {}, ""
+    with problems.gathering():
+        cohort = load_cohort(config.data, config.groups, config.task)
+        main = Analysis(cohort, config.groups, models, config.covariates)
+        problems += main.problems() + _check_against_cohort(config, main)
+        analyses[MAIN], summary = main, cohort.summary()
+        for name, variation in config.variations.items():
+            try:
+                analyses[name] = _vary(main, variation, config)
+            except FlexfitError as error:
+                problems += [f"variations.{name}: {problem}" for problem in error.problems]
+    return _checked(Study(config, summary, models, analyses), problems)
+
+
+def _checked(study: Study, problems: Problems) -> Study:
+    for kind in sections_of(study):
+        with problems.gathering():
+            problems += kind.check(study)
+    problems.raise_any()
+    return study
+
+
+def _vary(main: Analysis, variation: Variation, config: Config) -> Analysis:
+    known = {name for model in main.models.values() for name in model.parameters}
+    Problems(
+        unknown("models", variation.models, list(main.models))
+        + unknown("parameters", list(variation.parameters), sorted(known))
+    ).raise_any()
+    groups = variation.groups or config.groups
+    cohort = select(main.cohort, variation.subset, groups)
+    models = {
+        name: vary(model, {p: s for p, s in variation.parameters.items() if p in model.parameters})
+        for name, model in main.models.items()
+        if name in (variation.models or [name])
+    }
+    covariates = config.covariates if variation.covariates is None else variation.covariates
+    analysis = Analysis(cohort, groups, models, covariates)
+    Problems(analysis.problems()).raise_any()
+    return analysis
+
+
+def _check_against_cohort(config: Config, main: Analysis) -> list[str]:
+    problems, trials = [], main.cohort.trials
+    if config.task and (longest := trials["position"].max() + 1) > config.task.trials:
+        problems.append(
+            f"task.trials is {config.task.trials}, but a run has {longest} trials. Correct it, or "
+            "name the column that marks runs in data.columns.run."
+        )
+    return problems
+
+
+def sections_of(study: Study) -> list[type[Section]]:
+    return [kind for kind in map(section_named, SECTIONS) if kind.applies(study)]

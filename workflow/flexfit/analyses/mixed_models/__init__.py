@@ -1,0 +1,54 @@
+"""A linear mixed model for each measure of behaviour."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from flexfit.analyses.mixed_models.inputs import read_measures, read_order
+from flexfit.analyses.section import Section
+from flexfit.analyses.settings import bad_columns, bad_measures, unreadable
+from flexfit.analyses.study import Study
+from flexfit.behaviour import MEASURES
+from flexfit.data.cells import find_column
+from flexfit.tables import NO_TABLE
+
+
+class MixedModelFits(Section):
+    settings = ("mixed_models",)
+
+    mixed_model_tests: pd.DataFrame = NO_TABLE
+    mixed_model_means: pd.DataFrame = NO_TABLE
+    mixed_model_comparisons: pd.DataFrame = NO_TABLE
+    mixed_model_fits: pd.DataFrame = NO_TABLE
+    mixed_model_notes: pd.DataFrame = NO_TABLE
+    mixed_model_omissions: pd.DataFrame = NO_TABLE
+    order_effects: pd.DataFrame = NO_TABLE
+
+    @staticmethod
+    def applies(study: Study) -> bool:
+        return bool(study.analyses and study.config.mixed_models)
+
+    @staticmethod
+    def check(study: Study) -> Iterator[str]:
+        cohort, config = study.main.cohort, study.config.mixed_models
+        assert config
+        yield from bad_measures("mixed_models.measures", config.measures, cohort)
+        for key, names, read in [
+            ("mixed_models.site", [config.site] if config.site else [], cohort.labels),
+            ("mixed_models.confounds", config.confounds, cohort.numbers),
+            ("mixed_models.categorical_confounds", config.categorical_confounds, cohort.labels),
+        ]:
+            yield from bad_columns(key, names, read)
+            for name in names:
+                if find_column(cohort.by, name):
+                    yield f"{key}: {name!r} is in groups.by, so the models have it. Remove it."
+        key = "mixed_models.order_file" if config.order_file else "mixed_models.order"
+        yield from unreadable(key, read_order, cohort, config)
+        for source in config.measure_files:
+            yield from unreadable("mixed_models.measure_files", read_measures, cohort, source)
+            for name in source.measures:
+                if name in MEASURES:
+                    yield (
+                        f"mixed_models.measure_files: {name!r} is also one of flexfit's measures. "
+                        f"Rename the column in {source.file}."
+                    )

@@ -1,0 +1,142 @@
+"""Compares models by their participants' scores."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.optimize import minimize
+from scipy.special import softmax
+
+from flexfit.analyses.analysis import Cell, of_fit
+from flexfit.analyses.design import Comparison
+from flexfit.analyses.model_comparison import ModelComparison
+from flexfit.analyses.model_comparison.selection import select_models
+from flexfit.analyses.section import Run
+from flexfit.tables import NO_TABLE
+
+LEAST_LEAD = 4  # in elpd; a winner also leads by two standard errors
+BOOTSTRAP_DRAWS = 4000
+
+
+def compute(run: Run) -> ModelComparison:
+    analysis, config = run.study.main, run.study.config
+    scores = stack_scores(run.scores())
+    selects = config.model_selection and len(analysis.models) > 1
+    frequencies, probabilities = selection_tables(scores) if selects else (NO_TABLE, NO_TABLE)
+    return ModelComparison(
+        participant_scores=scores,
+        model_weights=model_weights(scores, config.seed),
+        model_ranking=overall_ranking(scores, analysis.comparisons),
+        model_frequencies=frequencies,
+        model_probabilities=probabilities,
+    )
+
+
+def stack_scores(scores: dict[Cell, pd.DataFrame]) -> pd.DataFrame:
+    each = [of_fit(rows, cell, rows["converged"].all()) for cell, rows in scores.items()]
+    return pd.concat(each, ignore_index=True)
+
+
+def overall_ranking(scores: pd.DataFrame, comparisons: list[Comparison]) -> pd.DataFrame:
+    if contrasted := {group for comparison in comparisons for group in comparison.groups}:
+        scores = scores[scores["group"].isin(contrasted)]
+    sound = bool(scores[["converged", "reliable"]].all(axis=None))
+    return rank_models(by_model(scores)).reset_index().assign(reliable=sound)
+
+
+def by_model(scores: pd.DataFrame) -> pd.DataFrame:
+    """Scores as participants × models, with the models in their given order."""
+    wide = scores.pivot(index="participant", columns="model", values="elpd")
+    return wide[scores["model"].unique()]
+
+
+def rank_models(elpd: pd.DataFrame) -> pd.DataFrame:
+    """Totals, differences from the best model, and which models are `tied` with it."""
+    best = elpd.sum().idxmax()
+    difference = elpd.sub(elpd[best], axis=0)
+    table = pd.DataFrame(
+        {
+            "elpd": elpd.sum(),
+            "elpd_se": elpd.std() * np.sqrt(len(elpd)),
+            "elpd_diff": difference.sum(),
+            "diff_se": difference.std() * np.sqrt(len(elpd)),
+        }
+    )
+    behind = -table["elpd_diff"] > np.maximum(LEAST_LEAD, 2 * table["diff_se"])
+    return table.assign(best=table.index == best, tied=~behind).rename_axis("model")
+
+
+def stacking(elpd: NDArray) -> NDArray:
+    """The mixture of models that predicts left-out participants best (Yao et al. 2018)."""
+    # Relative to each person's best model, since a long session's density underflows.
+    density = np.exp(elpd - elpd.max(axis=1, keepdims=True))
+
+    def loss(weights: NDArray) -> tuple[float, NDArray]:
+        # With this penalty the optimum sums to one by itself, so bounds are the only constraint.
+        mixture = density @ weights
+        return weights.sum() - np.log(mixture).mean(), 1 - (density.T / mixture).mean(axis=1)
+
+    count = elpd.shape[1]
+    options = {"ftol": 1e-14, "gtol": 1e-9}
+    start, bounds = np.full(count, 1 / count), [(1e-12, None)] * count
+    weights = minimize(loss, start, jac=True, bounds=bounds, options=options).x
+    return np.round(weights / weights.sum(), 10)
+
+
+def pseudo_bma(elpd: NDArray, seed: int) -> NDArray:
+    """Akaike-like weights, averaged over the Bayesian bootstrap of participants."""
+    shares = np.random.default_rng(seed).dirichlet(np.ones(len(elpd)), BOOTSTRAP_DRAWS)
+    return softmax(len(elpd) * shares @ elpd, axis=1).mean(axis=0)
+
+
+def model_weights(scores: pd.DataFrame, seed: int) -> pd.DataFrame:
+    """A row per group and model, from scores with `converged` and `reliable` columns."""
+    tables = []
+    for group, rows in scores.groupby("group", sort=False):
+        elpd = by_model(rows)
+        table = rank_models(elpd)
+        checks = rows.groupby("model")[["converged", "reliable"]].all()
+        sound = bool(checks.all(axis=None))
+        clear = sound and len(table) > 1 and table["tied"].sum() == 1
+        table = table.assign(
+            stacking=stacking(elpd.to_numpy()),
+            pseudo_bma=pseudo_bma(elpd.to_numpy(), seed),
+            winner=table["best"] & clear,
+            converged=checks["converged"],
+            # Each weight depends on every model's score.
+            reliable=sound,
+        )
+        tables.append(table.reset_index().assign(group=group))
+    weights = pd.concat(tables, ignore_index=True)
+    first = ["group", "model", "elpd", "elpd_se", "elpd_diff", "diff_se", "stacking", "pseudo_bma"]
+    return weights[[*first, *weights.columns.drop(first)]]
+
+
+def selection_tables(scores: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Models' frequencies in each group and overall, and each participant's probabilities."""
+    samples = dict(list(scores.groupby("group", sort=False)))
+    overall = [("(all groups)", scores)] if len(samples) > 1 else []
+    frequencies, people = [], []
+    for group, rows in [*samples.items(), *overall]:
+        elpd = by_model(rows)
+        found = select_models(elpd.to_numpy())
+        sound = bool(rows[["converged", "reliable"]].all(axis=None))
+        frequencies.append(
+            pd.DataFrame(
+                {
+                    "group": group,
+                    "model": elpd.columns,
+                    "frequency": found.frequencies,
+                    "exceedance": found.exceedance,
+                    "protected_exceedance": found.protected_exceedance,
+                    "omnibus_risk": found.omnibus_risk,
+                    "reliable": sound,
+                }
+            )
+        )
+        if rows is not scores:
+            chances = pd.DataFrame(found.probabilities, elpd.index, elpd.columns).stack()
+            people.append(
+                chances.reset_index(name="probability").assign(group=group, reliable=sound)
+            )
+    columns = ["participant", "group", "model", "probability", "reliable"]
+    return pd.concat(frequencies, ignore_index=True), pd.concat(people, ignore_index=True)[columns]

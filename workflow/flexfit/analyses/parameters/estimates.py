@@ -1,0 +1,100 @@
+"""Tables of one fit's estimates, and flags for those that need care."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from flexfit.analyses.parameters import Estimates
+from flexfit.analyses.summaries import summarise
+from flexfit.inference.posterior import Fit
+from flexfit.inference.quantities import quantities
+from flexfit.tables import NO_TABLE
+
+PRIOR_DOMINATES = 0.7  # posterior SD over prior SD: the data did not halve the variance
+BOUND_WIDTH, PILED_SHARE = 0.025, 0.15  # of the range; of participants' posterior mass
+
+
+def labelled(draws: NDArray, **labels: list[str]) -> pd.DataFrame:
+    """A row of summaries for each cell of `draws`, whose later axes have these labels."""
+    index = pd.MultiIndex.from_product(list(labels.values()), names=list(labels))
+    return pd.DataFrame(summarise(draws.reshape(len(draws), -1)), index).reset_index()
+
+
+def estimate_tables(fit: Fit) -> Estimates:
+    hierarchy = fit.hierarchy
+    model, conditions = hierarchy.model, hierarchy.series.conditions
+    group = labelled(
+        fit.draws("population_mean"), parameter=list(model.quantities), condition=conditions
+    )
+    reliability = guesses = NO_TABLE
+    if model.guess_share:
+        series = hierarchy.series
+        guesses = pd.DataFrame(
+            {
+                "participant": np.array(series.participants)[series.participant],
+                "condition": np.array(conditions)[series.condition],
+                "chance_of_guess": fit.guess_chances(1000).mean(axis=1),
+            }
+        )
+    if len(conditions) > 1:
+        pairs = labelled(
+            fit.draws("correlation"),
+            parameter=list(model.free),
+            condition=conditions,
+            other_condition=conditions,
+        )
+        above = np.triu(np.ones((len(conditions),) * 2, dtype=bool), 1)
+        reliability = pairs[np.tile(above.ravel(), len(model.free))]
+    return Estimates(
+        group_parameters=group.assign(population_sd=fit.draws("population_sd").mean(0).ravel()),
+        participant_parameters=_participants(fit),
+        parameter_flags=_flags(fit),
+        reliability=reliability,
+        guesses=guesses,
+    )
+
+
+def slope_table(fit: Fit) -> pd.DataFrame:
+    """Slopes on the probit scale, per unit of each standardised covariate."""
+    slope, hierarchy = fit.draws("slope"), fit.hierarchy
+    return labelled(
+        slope, parameter=list(hierarchy.model.free), covariate=list(hierarchy.covariate_names)
+    ).assign(p_positive=(slope > 0).mean(axis=0).ravel())
+
+
+def _participants(fit: Fit) -> pd.DataFrame:
+    model, series = fit.hierarchy.model, fit.hierarchy.series
+    free = {name: fit.draws(name, 4000) for name in model.free}
+    tables = []
+    for first in range(0, len(series.participants), 500):
+        some = slice(first, first + 500)
+        columns = [
+            free[name][:, some] if name in free else np.float32(parameter.fixed or 0)
+            for name, parameter in model.parameters.items()
+        ]
+        values = quantities(model, np.stack(np.broadcast_arrays(*columns), axis=-1))
+        table = labelled(
+            np.stack(list(values.values()), axis=-1),
+            participant=series.participants[some],
+            condition=series.conditions,
+            parameter=list(values),
+        )
+        # Someone who lacks a condition has only the population's guess for it.
+        tables.append(table[np.repeat(series.answered[some].ravel() > 0, len(values))])
+    return pd.concat(tables, ignore_index=True)
+
+
+def _flags(fit: Fit) -> pd.DataFrame:
+    rows = []
+    spread = fit.draws("mu").std(axis=0).max(axis=1)
+    for (name, parameter), sd in zip(fit.hierarchy.model.free.items(), spread, strict=True):
+        if (ratio := sd / parameter.mu_scale) > PRIOR_DOMINATES:
+            detail = f"the population's centre keeps {ratio:.0%} of its prior SD"
+            rows.append((name, "prior dominates", detail))
+        draws = fit.draws(name, 500)[:, fit.hierarchy.series.answered > 0]
+        margin = BOUND_WIDTH * (parameter.range[1] - parameter.range[0])
+        for bound in parameter.range:
+            if (share := np.mean(np.abs(draws - bound) < margin)) > PILED_SHARE:
+                detail = f"about {share:.0%} of participants lie within {margin:g} of {bound:g}"
+                rows.append((name, "piled up at a bound", detail))
+    return pd.DataFrame(rows, columns=["parameter", "flag", "detail"])

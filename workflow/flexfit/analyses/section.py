@@ -1,0 +1,115 @@
+"""What an analysis is, and what it may ask of the run.
+
+A section's folder has an `__init__.py` that defines its `Section`, and any of these:
+
+    tables.py      compute(run), which returns the section
+    figures.py     draw(section, run), which yields names and figures
+    files.py       export(run), which yields other files' paths under `results` and their bytes
+    findings.py    findings(section, run), which yields the sentences that open the report
+    results.html, methods.html and appendix.html
+
+Every run imports every `__init__.py`, so those import nothing slow. The first three modules make
+up the section's own job, and the rest are read when the page is written.
+"""
+
+from collections.abc import Iterable, Iterator
+from importlib import import_module
+from importlib.resources import files
+from types import ModuleType
+from typing import TYPE_CHECKING, ClassVar, Literal, Protocol, Self
+
+import pandas as pd
+
+from flexfit.analyses.analysis import Cell
+from flexfit.analyses.study import Study
+from flexfit.config.study import MAIN
+from flexfit.tables import Tables
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from flexfit.analyses.assessment import Assessment
+    from flexfit.card_sorting.networks import Networks
+    from flexfit.card_sorting.simulation import SimulationTable
+    from flexfit.inference.posterior import Fit
+
+JOB_MODULES = ("tables.py", "figures.py", "files.py")
+
+type Figures = Iterator[tuple[str, Figure]]
+type Stage = Literal["fits", "scores", "assessments", "regressors", "networks", "sessions"]
+
+
+class Section(Tables):
+    """One analysis. Its fields are its tables."""
+
+    settings: ClassVar[tuple[str, ...]] = ()
+    """The config's keys that its job reads, which can read no others. With `variations` among
+    them, it gets every variation's cohort, fits and scores too."""
+    uses: ClassVar[tuple[Stage, ...]] = ()
+    """The earlier stages that its job reads."""
+    needs: ClassVar[tuple[type[Section], ...]] = ()
+    """The sections whose tables its job reads."""
+    target: ClassVar[str] = ""
+    """The Snakemake target that adds it to the report, if a plain run does not."""
+
+    @staticmethod
+    def applies(study: Study) -> bool:
+        return bool(study.analyses)
+
+    @staticmethod
+    def check(study: Study) -> Iterable[str]:
+        """Problems with its settings, found before anything is fitted."""
+        return ()
+
+    def of_model(self, name: str) -> Self:
+        """With only this model's rows, in the tables that have several models'."""
+        return self.map(lambda table: table[table["model"] == name] if "model" in table else table)
+
+    @classmethod
+    def name(cls) -> str:
+        return cls.__module__.rpartition(".")[2]
+
+    @classmethod
+    def has(cls, file: str) -> bool:
+        return (files(cls.__module__) / file).is_file()
+
+    @classmethod
+    def has_job(cls) -> bool:
+        return any(map(cls.has, JOB_MODULES))
+
+    @classmethod
+    def part(cls, name: str) -> ModuleType | None:
+        return import_module(f"{cls.__module__}.{name}") if cls.has(f"{name}.py") else None
+
+
+class Run(Protocol):
+    """The study, and what earlier jobs made of it."""
+
+    @property
+    def study(self) -> Study: ...
+
+    def fits(self, analysis: str = MAIN) -> dict[Cell, Fit]:
+        """Their group level only."""
+
+    def scores(self, analysis: str = MAIN) -> dict[Cell, pd.DataFrame]: ...
+
+    def assessments(self) -> dict[Cell, Assessment]: ...
+
+    def regressors(self) -> list[pd.DataFrame]: ...
+
+    def replicates[T: Tables](self, kind: type[T]) -> T:
+        """Those of the section's `target`, stacked."""
+
+    def networks(self) -> Networks: ...
+
+    def sessions(self) -> SimulationTable: ...
+
+    def section[S: Section](self, kind: type[S]) -> S: ...
+
+    def has(self, kind: type[Section]) -> bool:
+        """Whether the report holds that section."""
+
+
+def section_named(name: str) -> type[Section]:
+    module = import_module(f"flexfit.analyses.{name}").__name__
+    return next(kind for kind in Section.__subclasses__() if kind.__module__ == module)

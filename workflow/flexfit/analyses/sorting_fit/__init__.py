@@ -1,0 +1,25 @@
+"""The inner-speech model, fitted to each group's card-sorting indices."""
+
+import pandas as pd
+
+from flexfit.analyses.section import Section
+from flexfit.analyses.sorting_replication import SortingReplication
+from flexfit.analyses.study import Study
+from flexfit.card_sorting.indices import Indices
+
+
+class SortingFit(Section, Indices):
+    settings = ("card_sorting", "groups", "seed")
+    uses = ("sessions",)
+    needs = (SortingReplication,)
+
+    diagnostics: pd.DataFrame
+    group_parameters: pd.DataFrame
+    posterior_draws: pd.DataFrame
+    predicted_indices: pd.DataFrame
+    contrasts: pd.DataFrame
+    silencing: pd.DataFrame
+
+    @staticmethod
+    def applies(study: Study) -> bool:
+        return bool(study.sorting)

@@ -1,0 +1,21 @@
+"""The card-sorting paper's own analyses, for replication only."""
+
+import pandas as pd
+
+from flexfit.analyses.section import Section
+from flexfit.analyses.study import Study
+
+
+class SortingReplication(Section):
+    settings = ("card_sorting", "groups", "seed")
+    uses = ("sessions",)
+
+    best_fits: pd.DataFrame
+    model_vs_data: pd.DataFrame
+    silencing_tests: pd.DataFrame
+    anova: pd.DataFrame
+    post_hoc: pd.DataFrame
+
+    @staticmethod
+    def applies(study: Study) -> bool:
+        return bool(study.sorting)

@@ -1,0 +1,32 @@
+"""A study: its config, models and cohort together."""
+
+from dataclasses import dataclass, field
+
+from flexfit.analyses.analysis import Analysis
+from flexfit.card_sorting.indices import Indices
+from flexfit.config.study import MAIN, Config
+from flexfit.models.cards import Model
+from flexfit.tables import NO_TABLE, Tables
+
+
+@dataclass(frozen=True)
+class Study:
+    config: Config
+    summary: str  # what was understood
+    models: dict[str, Model] = field(default_factory=dict)
+    analyses: dict[str, Analysis] = field(default_factory=dict)  # none for a planned study
+    sorting: Indices | None = None
+
+    @property
+    def main(self) -> Analysis:
+        return self.analyses[MAIN]
+
+    @property
+    def labels(self) -> dict[str, str]:
+        return {name: model.label for name, model in self.models.items()}
+
+    def checked(self) -> Tables:
+        """The tables of the `check` target."""
+        if self.sorting:
+            return self.sorting.model_copy(update={"groups": NO_TABLE, "indices": NO_TABLE})
+        return self.main.checked() if self.analyses else Tables()

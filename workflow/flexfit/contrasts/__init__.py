@@ -1,1 +1,0 @@
-"""Differences between groups and conditions, and what may be claimed from them."""

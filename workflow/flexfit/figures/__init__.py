@@ -1,1 +1,0 @@
-"""Figures. Each function draws tables that another module computed."""

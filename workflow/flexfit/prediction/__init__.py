@@ -1,1 +1,0 @@
-"""What a fitted model expects: one step ahead, playing freely, and trial by trial."""

@@ -1,1 +1,0 @@
-"""Leave-one-participant-out scores, and the weights that they give the models."""

@@ -1,1 +1,0 @@
-"""A study: the config and cohort together, and the tables that its fits give."""

@@ -1,1 +1,0 @@
-"""Checks by simulation: recovery, calibration, the priors' part, and power."""
