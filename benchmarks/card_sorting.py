@@ -14,13 +14,13 @@ from threadpoolctl import threadpool_limits
 
 from flexfit.analyses.sorting_fit import fitting
 from flexfit.analyses.sorting_fit.recovery import recover, summarise_recovery
-from flexfit.card_sorting import cards
-from flexfit.card_sorting.networks import train_networks
-from flexfit.card_sorting.simulation import draw_parameters, simulate, simulate_table
 from flexfit.config.card_sorting import Procedure, Ranges, Simulations
+from flexfit.tasks.card_sorting import cards
+from flexfit.tasks.card_sorting.networks import train_networks
+from flexfit.tasks.card_sorting.simulation import draw_parameters, simulate, simulate_table
 
 PROCEDURE = Procedure(fms_after=6)
-PLAIN = runpy.run_path(str(Path(__file__).parents[1] / "tests/card_sorting/plain_agent.py"))
+PLAIN = runpy.run_path(str(Path(__file__).parents[1] / "tests/tasks/card_sorting/plain_agent.py"))
 
 
 def speed(rng: np.random.Generator) -> None:

@@ -4,11 +4,11 @@ from pathlib import Path
 import made_up
 import pytest
 
-from flexfit.card_sorting.networks import train_networks
-from flexfit.card_sorting.simulation import simulate_table
 from flexfit.config.card_sorting import Procedure, Simulations
 from flexfit.config.models import Sampling
 from flexfit.inference.sampler import fit_hierarchy
+from flexfit.tasks.card_sorting.networks import train_networks
+from flexfit.tasks.card_sorting.simulation import simulate_table
 
 
 @pytest.fixture(scope="session")

@@ -3,9 +3,9 @@
 import numpy as np
 
 import flexfit
+from flexfit.data.trials import Trials
 from flexfit.inference.hierarchy import Hierarchy
 from flexfit.models.cards import load_model
-from flexfit.models.series import Series
 
 MODELS = ["rw", "cu", "rp", "ewa", "hgf", "hgf_theta"]
 TASK = {"trials": 60, "reversals_after": [20, 40], "first_correct": "a"}
@@ -26,7 +26,7 @@ def random_series(lengths, participant=None, condition=None, seed=0):
     condition = np.zeros(len(lengths), int) if condition is None else np.array(condition)
     conditions = list("abc"[: condition.max() + 1]) if condition.any() else [""]
     people = [f"p{i}" for i in range(participant.max() + 1)]
-    return Series(people, conditions, participant, condition, np.array(lengths), choice, outcome)
+    return Trials(people, conditions, participant, condition, np.array(lengths), choice, outcome)
 
 
 def learners(people, seed=1, **changes):
@@ -34,7 +34,7 @@ def learners(people, seed=1, **changes):
 
 
 def hierarchy(model, trials, covariates=None):
-    series = trials if isinstance(trials, Series) else Series.from_trials(trials)
+    series = trials if isinstance(trials, Trials) else Trials.from_frame(trials)
     if covariates is None:
         return Hierarchy(load_model(model), series, np.zeros((len(series.participants), 0)))
     return Hierarchy(load_model(model), series, covariates, tuple("xyz"[: covariates.shape[1]]))

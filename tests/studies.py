@@ -18,8 +18,8 @@ import flexfit
 from flexfit.cli import init
 from flexfit.config.simulation import Simulation
 from flexfit.config.study import Config
+from flexfit.inference.cohorts import as_files, simulate_cohort
 from flexfit.pipeline.plan import make_plan, read_settings
-from flexfit.simulation.cohorts import as_files, simulate_cohort
 
 SNAKEMAKE = [str(Path(sys.executable).with_name("snakemake")), "--cores", "2"]
 

@@ -9,9 +9,9 @@ import pandas as pd
 
 import flexfit
 from flexfit.config.section import read_yaml
+from flexfit.data.trials import Trials
 from flexfit.inference.hierarchy import Hierarchy
 from flexfit.models.cards import Model, load_model
-from flexfit.models.series import Series
 
 ROOT = Path(__file__).parents[2]
 # The ASD groups of Table 2 in Crawley et al. (2020); the HGF's values are invented.
@@ -74,7 +74,7 @@ def hierarchy_of(cohort: str, model: str, priors: str, seed: int) -> Hierarchy:
     else:
         name = model if model in POPULATIONS else "cu"
         card = with_hbayesdm_priors(name) if priors == "hBayesDM" else load_model(name)
-    series = Series.from_trials(trials)
+    series = Trials.from_frame(trials)
     hierarchy = Hierarchy(card, series, np.zeros((len(series.participants), 0)))
     if model == "covariate":
         noise = np.random.default_rng(seed).standard_normal((len(series.participants), 1))

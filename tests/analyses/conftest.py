@@ -7,11 +7,11 @@ import pytest
 
 from flexfit.analyses.analysis import Analysis
 from flexfit.analyses.study import Study
-from flexfit.behaviour.measures import Measured
 from flexfit.config.data import Groups
 from flexfit.config.study import MAIN, Config
 from flexfit.data.cohort import Cohort
 from flexfit.models.cards import load_model
+from flexfit.tasks.bandits.measures import Measured
 
 AGE = "age <b>'group'"
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from flexfit.config.data import Data, Groups
-from flexfit.config.task import Task
+from flexfit.config.task import TaskDesign
 from flexfit.data.load import load_cohort
 from flexfit.errors import FlexfitError
 
@@ -37,7 +37,7 @@ def load(write):
             data["trials"] = write("trials.csv", table)
         if people is not None:
             data["participants"] = write("people.csv", people)
-        return load_cohort(Data(**data), Groups(**groups or {}), task and Task(**task))
+        return load_cohort(Data(**data), Groups(**groups or {}), task and TaskDesign(**task))
 
     return load
 

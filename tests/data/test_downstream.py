@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from flexfit.analyses.design import average_label
-from flexfit.behaviour.choices import Choices
+from flexfit.tasks.bandits.choices import Choices
 
 
 def test_a_blank_beside_a_reversal_keeps_it(load):

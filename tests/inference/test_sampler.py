@@ -13,12 +13,12 @@ import flexfit
 from flexfit.analyses.parameters.estimates import estimate_tables, slope_table
 from flexfit.analyses.replicates import Template
 from flexfit.config.models import Sampling
-from flexfit.config.task import Task
+from flexfit.config.task import TaskDesign
 from flexfit.inference import sampler
 from flexfit.inference.chains import Settings
 from flexfit.inference.convergence import Diagnostics
 from flexfit.inference.hierarchy import Population, natural
-from flexfit.inference.posterior import Fit
+from flexfit.inference.posterior import Posterior
 from flexfit.inference.quantities import population_moments
 from flexfit.inference.sampler import fit_hierarchy
 from flexfit.models.cards import load_model
@@ -72,7 +72,7 @@ def test_a_stored_fit_opens_in_arviz_with_the_same_diagnostics(twelve, tmp_path)
     summary = az.summary(tree, var_names=["mu", "sigma", "population_mean"], round_to="none")
     assert tree.attrs["max_rhat"] == pytest.approx(summary["r_hat"].max())
     assert tree.attrs["min_ess_bulk"] == pytest.approx(summary["ess_bulk"].min())
-    assert Fit.load(tmp_path / "fit.nc", fit.hierarchy).tree.identical(fit.tree)
+    assert Posterior.load(tmp_path / "fit.nc", fit.hierarchy).tree.identical(fit.tree)
 
 
 def test_short_chains_are_extended_and_long_ones_thinned(twelve, monkeypatch):
@@ -140,7 +140,7 @@ def test_population_means_and_sds_match_a_large_sample():
 
 def test_slopes_and_reliability_are_recovered():
     rng, people = np.random.default_rng(5), 50
-    task = Task(trials=100, reversals_after=[20, 40, 60, 80])
+    task = TaskDesign(trials=100, reversals_after=[20, 40, 60, 80])
     runs = Template.planned(task, people).trials
     runs = runs.loc[runs.index.repeat(2)].assign(
         condition=["one", "two"] * people, series=range(2 * people)

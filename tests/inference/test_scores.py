@@ -13,11 +13,11 @@ from flexfit.analyses.model_comparison.tables import pseudo_bma, stacking
 from flexfit.config.models import Sampling
 from flexfit.config.simulation import Simulation
 from flexfit.inference import leave_one_out
+from flexfit.inference.cohorts import simulate_cohort
 from flexfit.inference.hierarchy import Population
 from flexfit.inference.integral import integrate
 from flexfit.inference.leave_one_out import psis, score_fit
 from flexfit.inference.sampler import fit_hierarchy
-from flexfit.simulation.cohorts import simulate_cohort
 
 NO_BIAS = {"name": "cu", "parameters": {"alpha": {"fixed": 0}}}
 

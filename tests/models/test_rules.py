@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 from made_up import MODELS, random_series
 from scipy.special import expit, ndtri
 
+from flexfit.data.trials import Trials
 from flexfit.models import play
 from flexfit.models.cards import load_model
 from flexfit.models.likelihood import Likelihood
-from flexfit.models.series import Series
 
 
 def values_at(model, shares):
@@ -46,7 +46,7 @@ def test_likelihood_matches_the_equations(name, lengths, shares):
 
 
 def test_long_runs_at_ewas_corner_do_not_overflow():
-    series = Series(["p"], [""], *np.array([[0], [0], [2000]]), *np.ones((2, 2000), np.int8))
+    series = Trials(["p"], [""], *np.array([[0], [0], [2000]]), *np.ones((2, 2000), np.int8))
     series.choice[-5:] = 2
     p = {"rho": 0, "phi": 1, "beta": 5, "alpha": 0}
     found = log_likelihoods(load_model("ewa"), series, np.array([0, 1, 1, 0.5]))
@@ -97,7 +97,7 @@ def test_prediction_errors_are_of_the_chosen_value(name):
 def hgf_states(inputs, omega, log_theta):
     model = load_model("hgf_theta")
     outcome = (2 * np.array(inputs) - 1).astype(np.int8)
-    series = Series(
+    series = Trials(
         ["p"], [""], *np.array([[0], [0], [len(inputs)]]), np.ones_like(outcome), outcome
     )
     found = play.regressors(model, series, np.array([[[omega, log_theta, 5, 0]]]))

@@ -13,13 +13,13 @@ from flexfit.config.models import Sampling
 from flexfit.config.section import read_yaml
 from flexfit.config.simulation import Simulation
 from flexfit.config.study import Config
+from flexfit.data.trials import Trials
 from flexfit.errors import FlexfitError
+from flexfit.inference.cohorts import simulate_cohort
 from flexfit.inference.hierarchy import Hierarchy
 from flexfit.inference.sampler import fit_hierarchy
 from flexfit.models.cards import load_model
-from flexfit.models.series import Series
 from flexfit.report.spreadsheets import read_result
-from flexfit.simulation.cohorts import simulate_cohort
 
 
 def load_trials(config: str | Path | dict[str, Any]) -> pd.DataFrame:
@@ -52,7 +52,7 @@ def fit(
         "series"
     ].is_monotonic_increasing:
         raise FlexfitError("Keep each series whole and in order, as load_trials gives them.")
-    series = Series.from_trials(trials)
+    series = Trials.from_frame(trials)
     hierarchy = Hierarchy(load_model(model), series, np.zeros((len(series.participants), 0)))
     return fit_hierarchy(hierarchy, Sampling.parse(sampling, "sampling"), seed, cores).tree
 

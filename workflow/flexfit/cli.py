@@ -41,8 +41,8 @@ def simulate(design_file: Path) -> None:
     """Write a simulated cohort beside the YAML file that describes it."""
     from flexfit.config.section import read_yaml
     from flexfit.config.simulation import Simulation
+    from flexfit.inference.cohorts import as_files, simulate_cohort
     from flexfit.report.spreadsheets import write_table
-    from flexfit.simulation.cohorts import as_files, simulate_cohort
 
     design = Simulation.parse(read_yaml(design_file), str(design_file))
     with tempfile.TemporaryDirectory() as scratch:

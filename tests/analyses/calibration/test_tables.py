@@ -12,7 +12,7 @@ from flexfit.analyses.calibration import tables as calibration
 from flexfit.analyses.calibration.tables import Ranked, summarise_calibration, uniformity
 from flexfit.analyses.replicates import Template
 from flexfit.config.models import Sampling
-from flexfit.config.task import Task
+from flexfit.config.task import TaskDesign
 from flexfit.models.cards import load_model
 
 
@@ -46,7 +46,7 @@ def exact_quantiles(series, mu, sigma):
 def test_ranks_are_those_of_the_exact_posterior(monkeypatch):
     # Sharper than a test of uniformity, which also fails for one set of replicates in twenty.
     model = load_model({"name": "cu", "parameters": {"alpha": {"fixed": 0}}})
-    template, ranks, exact = Template.planned(Task(**TASK), 6), [], []
+    template, ranks, exact = Template.planned(TaskDesign(**TASK), 6), [], []
     monkeypatch.setattr(
         calibration, "_test_quantities", spy := Mock(wraps=calibration._test_quantities)
     )

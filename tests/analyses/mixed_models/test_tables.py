@@ -7,8 +7,8 @@ from statsmodels.stats.anova import AnovaRM, anova_lm
 
 from flexfit.analyses.mixed_models import MixedModelFits
 from flexfit.analyses.mixed_models.tables import fit_mixed_models
-from flexfit.behaviour.measures import Measured
 from flexfit.config.statistics import MixedModels
+from flexfit.tasks.bandits.measures import Measured
 
 
 def fit(study, **config):

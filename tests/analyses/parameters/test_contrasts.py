@@ -8,7 +8,7 @@ from flexfit.analyses.design import comparisons
 from flexfit.analyses.parameters.contrasts import Populations, contrast_table
 from flexfit.analyses.parameters.tables import task_differences
 from flexfit.analyses.summaries import simultaneous_intervals
-from flexfit.inference.posterior import Fit
+from flexfit.inference.posterior import Posterior
 
 PAIR = comparisons(pd.DataFrame({"g": ["a", "b"]}, ["a", "b"]), {"g": ["a", "b"]}, pd.DataFrame())
 
@@ -25,7 +25,7 @@ def invented_fit(seed, mu, slope=None, covariates=None, converged=True):
         "shares": np.full((4, 500, 20, 4), 0.5),
         "diverging": np.zeros((4, 500)),
     }
-    fit = Fit.from_draws(h, draws)
+    fit = Posterior.from_draws(h, draws)
     fit.tree.attrs["converged"] = converged
     return fit
 

@@ -8,7 +8,7 @@ from runs import Run, part_of, two_groups
 from flexfit.analyses.parameters.contrasts import Populations
 from flexfit.analyses.priors import PriorChecks
 from flexfit.analyses.priors.tables import prior_sensitivity
-from flexfit.inference.posterior import Fit
+from flexfit.inference.posterior import Posterior
 
 
 def invented_fit(seed, centre, spread):
@@ -18,7 +18,7 @@ def invented_fit(seed, centre, spread):
     population = np.r_[np.zeros(3), np.full(3, 0.5)] + 1e-3 * rng.standard_normal((4, 1000, 6))
     population[..., 0] = rng.normal(centre, spread, (4, 1000))
     others = {"shares": np.full((4, 1000, 3, 3), 0.5), "diverging": np.zeros((4, 1000))}
-    fit = Fit.from_draws(hierarchy, others | {"population": population})
+    fit = Posterior.from_draws(hierarchy, others | {"population": population})
     fit.tree.attrs["converged"] = True
     return fit
 

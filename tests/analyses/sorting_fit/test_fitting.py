@@ -4,8 +4,8 @@ from scipy import stats
 
 from flexfit.analyses.sorting_fit.fitting import Sample, posterior, squared_errors
 from flexfit.analyses.sorting_fit.recovery import recover, summarise_recovery
-from flexfit.card_sorting.simulation import Draws, draw_parameters
 from flexfit.config.card_sorting import Procedure, Ranges
+from flexfit.tasks.card_sorting.simulation import Draws, draw_parameters
 
 MEAN, SD = np.array([5.5, 21, 10, 11, 2]), np.array([0.8, 7, 3.5, 4.5, 1.6])
 

@@ -10,14 +10,14 @@ from flexfit.analyses.sorting_agent import SortingAgent
 from flexfit.analyses.sorting_fit import SortingFit
 from flexfit.analyses.sorting_replication import SortingReplication
 from flexfit.analyses.study import Study
-from flexfit.card_sorting.loading import load
-from flexfit.card_sorting.synthetic import Design, simulate_study
 from flexfit.config.card_sorting import CardSorting
 from flexfit.config.data import Groups
 from flexfit.config.section import read_yaml
 from flexfit.config.study import Config
 from flexfit.pipeline.sections import chapter
 from flexfit.report.page import render_report
+from flexfit.tasks.card_sorting.loading import load
+from flexfit.tasks.card_sorting.synthetic import Design, simulate_study
 
 ROOT = Path(__file__).parents[3]
 FOCUSED, DISTRACTED = [0.5, 0.7, 0.05, 0.6], [0.5, 0.7, 0.27, 0.6]

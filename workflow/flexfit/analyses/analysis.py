@@ -6,17 +6,17 @@ from functools import cached_property
 import pandas as pd
 
 from flexfit.analyses.design import Comparison, comparisons
-from flexfit.behaviour.measures import Measured, behaviour_tables
 from flexfit.config.data import Groups
 from flexfit.config.models import Covariate
 from flexfit.data.cohort import Cohort
 from flexfit.data.covariates import standardise
 from flexfit.data.levels import ordered
+from flexfit.data.trials import Trials
 from flexfit.errors import FlexfitError
 from flexfit.inference.hierarchy import Hierarchy
 from flexfit.models.cards import Model
-from flexfit.models.series import Series
 from flexfit.tables import NO_TABLE, Tables
+from flexfit.tasks.bandits.measures import Measured, behaviour_tables
 
 FEWEST_IN_GROUP = 3
 MOST_IN_GROUP = 20_000
@@ -75,7 +75,7 @@ class Analysis:
         return self._trials_by_group[group]
 
     def hierarchy(self, group: str, model: str) -> Hierarchy:
-        series = Series.from_trials(self.trials(group), list(self.cohort.conditions.index))
+        series = Trials.from_frame(self.trials(group), list(self.cohort.conditions.index))
         covariates = self.covariates.loc[series.participants]
         return Hierarchy(self.models[model], series, covariates.to_numpy(float), tuple(covariates))
 

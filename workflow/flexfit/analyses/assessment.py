@@ -10,10 +10,10 @@ from threadpoolctl import threadpool_limits
 from flexfit.analyses.analysis import Cell, of_fit
 from flexfit.analyses.parameters import Estimates, States
 from flexfit.analyses.predictions import Checks
-from flexfit.config.task import Task
+from flexfit.config.task import TaskDesign
 
 if TYPE_CHECKING:
-    from flexfit.inference.posterior import Fit
+    from flexfit.inference.posterior import Posterior
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Assessment:
 
 
 def assess(
-    fit: Fit, cell: Cell, trials: pd.DataFrame, task: Task | None, seed: int
+    fit: Posterior, cell: Cell, trials: pd.DataFrame, task: TaskDesign | None, seed: int
 ) -> tuple[Assessment, pd.DataFrame]:
     """The assessment, and the trial-by-trial regressors, which are large."""
     # Here, so that the sections that only read assessments start quickly.

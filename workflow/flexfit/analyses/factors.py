@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from flexfit.behaviour import MEASURES
 from flexfit.config.data import Groups
 from flexfit.data.cohort import Cohort
 from flexfit.data.levels import ordered
+from flexfit.tasks.bandits import MEASURES
 
 
 class Split(NamedTuple):

@@ -15,7 +15,7 @@ from flexfit.models.cards import Model, load_models, vary
 
 def load_study(config: Config) -> Study:
     if config.card_sorting:
-        from flexfit.card_sorting import loading
+        from flexfit.tasks.card_sorting import loading
 
         tables = loading.load(config.card_sorting, config.groups)
         return Study(config, loading.describe(tables), sorting=tables)

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from flexfit.data.trials import Trials
 from flexfit.inference.hierarchy import series_values
-from flexfit.inference.posterior import Fit
-from flexfit.models.series import Series
+from flexfit.inference.posterior import Posterior
 
 DRAWS = 500
 TRIALS_AT_ONCE = 6000
@@ -18,11 +18,11 @@ TRIALS_AT_ONCE = 6000
 @dataclass(frozen=True)
 class Part:
     trials: pd.DataFrame
-    series: Series
+    series: Trials
     values: NDArray  # posterior draws of each series' parameters
 
 
-def parts(fit: Fit, trials: pd.DataFrame) -> Iterator[Part]:
+def parts(fit: Posterior, trials: pd.DataFrame) -> Iterator[Part]:
     """`trials` are the group's tidy trials, from which the fit's series were made."""
     model, series = fit.hierarchy.model, fit.hierarchy.series
     effects, guesses = fit.effects(DRAWS), None

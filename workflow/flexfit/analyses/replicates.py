@@ -8,15 +8,15 @@ import pandas as pd
 from numpy.typing import NDArray
 from statsmodels.stats.proportion import proportion_confint
 
-from flexfit.config.task import Task
+from flexfit.config.task import TaskDesign
+from flexfit.data.trials import Trials
 from flexfit.inference.hierarchy import Hierarchy, Population, series_values
-from flexfit.inference.posterior import Fit
+from flexfit.inference.posterior import Posterior
 from flexfit.inference.sampler import cpu_seconds
 from flexfit.models.cards import Model
-from flexfit.models.series import Series
-from flexfit.simulation.free_play import as_trials, play_like
-from flexfit.simulation.tasks import feedback_rates
+from flexfit.models.free_play import as_trials, play_like
 from flexfit.tables import Tables
+from flexfit.tasks.bandits.schedules import feedback_rates
 
 
 class Replicate(Tables):
@@ -31,10 +31,10 @@ class Template:
     """The people and runs that a simulated group copies, and the task that they play."""
 
     trials: pd.DataFrame
-    task: Task | None
+    task: TaskDesign | None
 
     @classmethod
-    def planned(cls, task: Task, people: int) -> Template:
+    def planned(cls, task: TaskDesign, people: int) -> Template:
         runs = pd.DataFrame({"participant": [f"{i:05}" for i in range(people)]})
         blank = {"choice": np.nan, "outcome": np.nan, "correct_option": np.nan}
         runs = runs.assign(group="", condition="", run="", series=runs.index, position=0, **blank)
@@ -50,18 +50,18 @@ class Template:
         return Template(trials.assign(series=(trials["position"] == 0).cumsum() - 1), self.task)
 
     def hierarchy(self, model: Model) -> Hierarchy:
-        series = Series.from_trials(self.trials)
+        series = Trials.from_frame(self.trials)
         return Hierarchy(model, series, np.zeros((len(series.participants), 0)))
 
     def simulate(
         self, like: Hierarchy, effects: NDArray, rng: np.random.Generator, guess_share: float = 0
-    ) -> Series:
+    ) -> Trials:
         """Choices of people with these effects, as (participant, effect)."""
         guesses = rng.random((len(like.series.length), 1)) < guess_share if guess_share else None
         values = series_values(like.model, like.series, effects[:, None], guesses)
         rates = feedback_rates(self.trials)
         trials = as_trials(*play_like(like.model, self.trials, values, self.task, rates, rng))
-        return Series.from_trials(trials, like.series.conditions)
+        return Trials.from_frame(trials, like.series.conditions)
 
 
 def draw_people(population: Population, covariates: NDArray, rng: np.random.Generator) -> NDArray:
@@ -70,7 +70,7 @@ def draw_people(population: Population, covariates: NDArray, rng: np.random.Gene
     return means + rng.standard_normal(means.shape) @ population.factor.swapaxes(-1, -2)
 
 
-def fit_record(fit: Fit) -> pd.DataFrame:
+def fit_record(fit: Posterior) -> pd.DataFrame:
     attrs = fit.tree.attrs
     record = {name: attrs[name] for name in ("rounds", "misses", "sampler_seconds")}
     return pd.DataFrame([record]).assign(fitted=fit.hierarchy.model.name, converged=fit.converged)

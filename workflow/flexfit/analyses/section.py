@@ -29,9 +29,9 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from flexfit.analyses.assessment import Assessment
-    from flexfit.card_sorting.networks import Networks
-    from flexfit.card_sorting.simulation import SimulationTable
-    from flexfit.inference.posterior import Fit
+    from flexfit.inference.posterior import Posterior
+    from flexfit.tasks.card_sorting.networks import Networks
+    from flexfit.tasks.card_sorting.simulation import SimulationTable
 
 JOB_MODULES = ("tables.py", "figures.py", "files.py")
 
@@ -88,7 +88,7 @@ class Run(Protocol):
     @property
     def study(self) -> Study: ...
 
-    def fits(self, analysis: str = MAIN) -> dict[Cell, Fit]:
+    def fits(self, analysis: str = MAIN) -> dict[Cell, Posterior]:
         """Their group level only."""
 
     def scores(self, analysis: str = MAIN) -> dict[Cell, pd.DataFrame]: ...

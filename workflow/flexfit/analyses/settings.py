@@ -4,10 +4,10 @@ from collections.abc import Callable, Collection, Iterable
 
 import pandas as pd
 
-from flexfit.behaviour import MEASURES
 from flexfit.data.cohort import Cohort
 from flexfit.data.problems import Problems
 from flexfit.errors import FlexfitError, suggest
+from flexfit.tasks.bandits import MEASURES
 
 _FROM_FEEDBACK_ALONE = ("win_stay", "lose_shift")
 

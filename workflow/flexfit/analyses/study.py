@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 
 from flexfit.analyses.analysis import Analysis
-from flexfit.card_sorting.indices import Indices
 from flexfit.config.study import MAIN, Config
 from flexfit.models.cards import Model
 from flexfit.tables import NO_TABLE, Tables
+from flexfit.tasks.card_sorting.indices import Indices
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat
 
 from flexfit.config.models import ModelChoice
 from flexfit.config.section import Section
-from flexfit.config.task import Task
+from flexfit.config.task import TaskDesign
 
 
 class Spread(Section):
@@ -44,7 +44,7 @@ class SimulatedGroup(Section):
 class Simulation(Section):
     """A cohort to simulate."""
 
-    task: Task
+    task: TaskDesign
     groups: list[SimulatedGroup] = Field(min_length=1)
     conditions: list[str] = []
     condition_correlation: float = Field(default=0.7, ge=0, le=1)

@@ -10,7 +10,7 @@ from flexfit.config.data import Data, Groups, Subset
 from flexfit.config.models import Covariate, ModelChoice, ParameterSettings, Sampling
 from flexfit.config.section import OneOrMore, Section
 from flexfit.config.statistics import Correlations, MixedModels, ReplicationTests, Sample
-from flexfit.config.task import Task
+from flexfit.config.task import TaskDesign
 from flexfit.config.validation import Calibration, Power, Recovery
 
 MAIN = "main"  # the analysis that variations are set beside
@@ -54,7 +54,7 @@ class Config(Section):
     """The trials of a reversal-learning or two-armed bandit task."""
     groups: Groups = Groups()
     """The groups to fit and contrast."""
-    task: Task | None = None
+    task: TaskDesign | None = None
     """The task's design. Needed to derive the correct option, to simulate a task that reverses on
     a criterion, and for `power`."""
     models: Annotated[OneOrMore[ModelChoice], Field(min_length=1)] = [

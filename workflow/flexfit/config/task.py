@@ -20,7 +20,7 @@ class Criterion(Section):
     """The run ends when this many reversals have been triggered."""
 
 
-class Task(Section):
+class TaskDesign(Section):
     """The task's design. Without it, simulations replay each participant's own schedule."""
 
     trials: int = Field(gt=1, le=20_000)

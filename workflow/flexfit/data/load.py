@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from flexfit.config.data import Data, Groups
-from flexfit.config.task import Task
+from flexfit.config.task import TaskDesign
 from flexfit.data import cells, participants
 from flexfit.data.cells import listing
 from flexfit.data.cohort import Cohort
@@ -26,7 +26,7 @@ from flexfit.data.suspicions import suspicions
 from flexfit.errors import suggest
 
 
-def load_cohort(data: Data, groups: Groups | None = None, task: Task | None = None) -> Cohort:
+def load_cohort(data: Data, groups: Groups | None = None, task: TaskDesign | None = None) -> Cohort:
     """The cohort that the config describes, or a FlexfitError with all the problems found."""
     problems = Problems()
     with problems.gathering():
@@ -35,7 +35,7 @@ def load_cohort(data: Data, groups: Groups | None = None, task: Task | None = No
     return cohort
 
 
-def _load(data: Data, groups: Groups, task: Task | None, problems: Problems) -> Cohort:
+def _load(data: Data, groups: Groups, task: TaskDesign | None, problems: Problems) -> Cohort:
     exclude = {cells.whole_id(person): reason for person, reason in data.exclude.items()}
     data = data.model_copy(update={"exclude": exclude})
     listed = None

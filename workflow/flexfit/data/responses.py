@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from flexfit.config.data import Data
-from flexfit.config.task import Task
+from flexfit.config.task import TaskDesign
 from flexfit.data import cells
 from flexfit.data.cells import code_key, find_column, listing
 from flexfit.data.layouts import marked_missed
@@ -123,7 +123,7 @@ def _decode(text: pd.Series, first: Sequence[str], second: Sequence[str]) -> pd.
 
 
 def read_responses(
-    trials: pd.DataFrame, book: Codebook, data: Data, task: Task | None, problems: Problems
+    trials: pd.DataFrame, book: Codebook, data: Data, task: TaskDesign | None, problems: Problems
 ) -> pd.DataFrame:
     """`choice`, `outcome` and `correct_option` for the arranged `trials`."""
     rows, series = book.rows, trials["series"]
@@ -192,7 +192,7 @@ def _agree(first: pd.Series, second: pd.Series) -> pd.Series:
 def _scheduled(
     trials: pd.DataFrame,
     choice: pd.Series,
-    task: Task,
+    task: TaskDesign,
     rows: TrialRows,
     data: Data,
     problems: Problems,

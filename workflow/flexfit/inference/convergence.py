@@ -7,7 +7,7 @@ import numpy as np
 from arviz_stats.base import array_stats
 from numpy.typing import NDArray
 
-from flexfit.inference.posterior import Fit
+from flexfit.inference.posterior import Posterior
 
 MAX_RHAT = 1.01
 MAX_PARTICIPANT_RHAT = 1.05
@@ -29,7 +29,7 @@ class Diagnostics:
     min_ebfmi: float = 1
 
     @classmethod
-    def of(cls, fit: Fit, divergences: int) -> Self:
+    def of(cls, fit: Posterior, divergences: int) -> Self:
         group = group_level_draws(fit)
         statistics = fit.tree["sample_stats"]
         energy = statistics["energy"].to_numpy()
@@ -66,7 +66,7 @@ class Diagnostics:
         return [figure for figure, met in checks.items() if not met]
 
 
-def group_level_draws(fit: Fit) -> NDArray:
+def group_level_draws(fit: Posterior) -> NDArray:
     """Every group-level parameter and population mean, as (parameter, chain, draw)."""
     posterior = fit.tree["posterior"]
     arrays = [
@@ -81,7 +81,7 @@ def group_level_draws(fit: Fit) -> NDArray:
     return np.moveaxis(columns, -1, 0)
 
 
-def participant_rhats(fit: Fit) -> NDArray:
+def participant_rhats(fit: Posterior) -> NDArray:
     """As (parameter, participant and condition).
 
     Ranking all these draws would take a tenth of the fit's time. So half-chains' means and spreads

@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, logit, ndtr
 
+from flexfit.data.trials import Trials
 from flexfit.models.cards import Model
 from flexfit.models.likelihood import Likelihood
-from flexfit.models.series import Series
 
 LKJ_SHAPE = 1.0  # uniform over correlation matrices
 
@@ -73,7 +73,7 @@ class Hierarchy:
     """One group's data under one model."""
 
     model: Model
-    series: Series
+    series: Trials
     covariates: NDArray  # (participant, covariate), standardised
     covariate_names: tuple[str, ...] = ()
 
@@ -208,7 +208,7 @@ def natural(model: Model, probits: NDArray) -> NDArray:
 
 
 def series_values(
-    model: Model, series: Series, effects: NDArray, guesses: NDArray | None = None
+    model: Model, series: Trials, effects: NDArray, guesses: NDArray | None = None
 ) -> NDArray:
     """Parameter sets for each series, from effects as (participant, draw, effect).
 

@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from flexfit.config.models import Sampling
 from flexfit.inference.integral import integrate
-from flexfit.inference.posterior import Fit
+from flexfit.inference.posterior import Posterior
 from flexfit.inference.sampler import fit_hierarchy
 
 log = logging.getLogger(__name__)
@@ -24,7 +24,7 @@ MAX_PARETO_K = 0.7
 
 
 def score_fit(
-    fit: Fit,
+    fit: Posterior,
     sampling: Sampling,
     seed: int,
     tell: Callable[[str], None] = log.debug,

@@ -21,7 +21,7 @@ FORMAT_VERSION = 1
 
 
 @dataclass(frozen=True)
-class Fit:
+class Posterior:
     hierarchy: Hierarchy
     tree: xr.DataTree
 

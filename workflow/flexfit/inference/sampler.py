@@ -19,7 +19,7 @@ from flexfit.inference.density import Density, States
 from flexfit.inference.guides import first_guess, learn_guide
 from flexfit.inference.hierarchy import Hierarchy
 from flexfit.inference.modes import Modes, find_modes, jump
-from flexfit.inference.posterior import Fit
+from flexfit.inference.posterior import Posterior
 from flexfit.models.compiler import sampler
 
 log = logging.getLogger(__name__)
@@ -40,7 +40,7 @@ def fit_hierarchy(
     seed: int,
     threads: int = 1,
     tell: Callable[[str], None] = log.debug,
-) -> Fit:
+) -> Posterior:
     """The posterior, with its diagnostics in `tree.attrs`. It does not depend on `threads`."""
     with ThreadPoolExecutor(threads) as pool:
         for compiling in (pool.submit(sampler), pool.submit(lambda: hierarchy.likelihood)):
@@ -156,7 +156,7 @@ class _Run:
             self._news(f"draw {min(self.drawn):,} of {length:,}; about {eta} left in this round")
         return divergences
 
-    def sample(self, sampling: Sampling) -> tuple[Fit, Diagnostics]:
+    def sample(self, sampling: Sampling) -> tuple[Posterior, Diagnostics]:
         """Doubles the chains for as long as that could meet the standard."""
         for doublings in range(MOST_DOUBLINGS + 1):
             length = sampling.draws * 2**doublings
@@ -166,7 +166,7 @@ class _Run:
             divergences = self._reach(length, sampling.max_rounds)
             chains = [Stretch.joined(parts) for parts in self.kept]
             self.kept = [[chain] for chain in chains]
-            fit = Fit.from_draws(self.hierarchy, chains)
+            fit = Posterior.from_draws(self.hierarchy, chains)
             diagnostics = Diagnostics.of(fit, divergences)
             doublings_left = min(MOST_DOUBLINGS - doublings, sampling.max_rounds - self.rounds)
             if not diagnostics.misses or not doublings_left:

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from flexfit.data.trials import Trials
 from flexfit.models.cards import Model
 from flexfit.models.compiler import library
 from flexfit.models.kernel import LANES, generate
-from flexfit.models.series import Series
 
 LONGEST_STRETCH = 300  # trials; a product of that many totals of eight options cannot overflow
 IMPOSSIBLE = -1e30  # stands for a log-likelihood that is not a finite number
@@ -39,7 +39,7 @@ class Likelihood:
     `effect_of` has a row for each of the model's parameters and a column for each condition.
     """
 
-    def __init__(self, model: Model, series: Series, effect_of: NDArray) -> None:
+    def __init__(self, model: Model, series: Trials, effect_of: NDArray) -> None:
         kernel = generate(model)
         self.library = library(kernel.source)
         self._shape = (int(effect_of.max()) + 1, len(series.participants))

@@ -11,9 +11,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from flexfit.data.trials import Trials
 from flexfit.models import graph
 from flexfit.models.cards import Model
-from flexfit.models.series import Series
+from flexfit.tasks.bandits.schedules import Schedule
 
 AGENTS_AT_ONCE = 16_000  # few enough to stay in the processor's cache
 
@@ -83,7 +84,7 @@ def draw(chances: NDArray, noise: NDArray) -> NDArray:
 
 
 def replay(
-    model: Model, series: Series, values: NDArray, watched: Sequence[graph.Term] = ()
+    model: Model, series: Trials, values: NDArray, watched: Sequence[graph.Term] = ()
 ) -> Iterator[tuple[NDArray, NDArray, list[NDArray]]]:
     """Position by position: the trials, their options' chances, and the watched terms.
 
@@ -100,7 +101,7 @@ def replay(
         yield trials, agents.chances(rows, trial), agents.learn(rows, trial)
 
 
-def predict(model: Model, series: Series, values: NDArray, seed: int) -> NDArray:
+def predict(model: Model, series: Trials, values: NDArray, seed: int) -> NDArray:
     """The option drawn on each trial, given the real history before it, as (set, trial)."""
     rng = np.random.default_rng(seed)
     drawn = np.empty((len(series.choice), values.shape[-2]), dtype=np.int8)
@@ -118,7 +119,7 @@ class Regressors:
     total: NDArray
 
 
-def regressors(model: Model, series: Series, values: NDArray) -> Regressors:
+def regressors(model: Model, series: Trials, values: NDArray) -> Regressors:
     terms = list((model.learner.at_choice | model.learner.at_feedback).values())
     mean, sd = np.zeros((2, len(terms), len(series.choice)))
     total = np.zeros((len(terms), *values.shape[-3:-1]))
@@ -129,27 +130,6 @@ def regressors(model: Model, series: Series, values: NDArray) -> Regressors:
             sd[:, trials] = now.std(axis=-1, ddof=min(1, now.shape[-1] - 1))
         total[:, np.searchsorted(series.offset, trials[answered], "right") - 1] += now[:, answered]
     return Regressors(mean, sd, total)
-
-
-@dataclass(frozen=True)
-class Schedule:
-    """What produces feedback in free play.
-
-    The target is the option that the schedule calls A. It is the real A unless the player starts
-    the other way round or has reversed on the criterion.
-    """
-
-    length: NDArray
-    # One entry per trial.
-    answered: NDArray
-    target_is_correct: NDArray  # 1, −1, or 0 if unknown
-    target_win_chance: NDArray
-    other_win_chance: NDArray
-    chance_target_is_a: float = 1
-    target_is_first_choice: bool = False
-    reversal_limit: int = 0  # 0 for no criterion
-    criterion_streak: int = 0
-    criterion_block: tuple[int, int] = (0, 0)
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,11 @@ from itertools import product
 
 import numpy as np
 
+from flexfit.data.trials import Trials
 from flexfit.errors import FlexfitError
 from flexfit.models import graph
 from flexfit.models.cards import Model
 from flexfit.models.play import replay
-from flexfit.models.series import Series
 
 TRIALS, RANDOM_SETS = 60, 64
 EDGE = 1e-6  # of a range; its very ends are never reached
@@ -56,7 +56,7 @@ def _parameter_sets(model: Model) -> np.ndarray:
     return low + (high - low) * np.vstack([rng.random((RANDOM_SETS, len(low))), corners])
 
 
-def _trials(model: Model) -> Series:
+def _trials(model: Model) -> Trials:
     """Series of random choices or of one, with random feedback, only wins or only losses."""
     rng, options = np.random.default_rng(0), model.options
     kinds = list(product([range(1, options + 1), [1], [options]], [[-1, 1], [1], [-1]]))
@@ -64,4 +64,4 @@ def _trials(model: Model) -> Series:
     inputs = {name: rng.uniform(0.1, 1, (len(choice), options)) for name in model.inputs}
     inputs["paid"] = np.eye(options)[rng.integers(options, size=len(choice))]
     first = np.zeros(len(kinds), dtype=int)
-    return Series([""], [""], first, first, first + TRIALS, choice, outcome, inputs)
+    return Trials([""], [""], first, first, first + TRIALS, choice, outcome, inputs)

@@ -21,9 +21,9 @@ from flexfit.tables import Tables
 
 if TYPE_CHECKING:
     from flexfit.analyses.assessment import Assessment
-    from flexfit.card_sorting.networks import Networks
-    from flexfit.card_sorting.simulation import SimulationTable
-    from flexfit.inference.posterior import Fit
+    from flexfit.inference.posterior import Posterior
+    from flexfit.tasks.card_sorting.networks import Networks
+    from flexfit.tasks.card_sorting.simulation import SimulationTable
 
 
 def narrowed(study: Study, kind: type[Section]) -> Study:
@@ -57,7 +57,7 @@ class Products:
     def _stage(self, stage: Stage) -> list[Any]:
         return [fetch(self._path(name)) for name in stage_files(self.work.jobs, stage, [MAIN])]
 
-    def fits(self, analysis: str = MAIN) -> dict[Cell, Fit]:
+    def fits(self, analysis: str = MAIN) -> dict[Cell, Posterior]:
         names = stage_files(self.work.jobs, "fits", [analysis])
         return {
             cell: self.work.fit(self._path(name).stem, [analysis, *cell], people=False)

@@ -9,7 +9,7 @@ from flexfit.files import fetch, unseal
 
 if TYPE_CHECKING:
     from flexfit.analyses.study import Study
-    from flexfit.inference.posterior import Fit
+    from flexfit.inference.posterior import Posterior
 
 
 @dataclass
@@ -39,11 +39,11 @@ class Work:
     def fit_file(self, key: str) -> Path:
         return self.folder / "fits" / f"{key}.nc"
 
-    def fit(self, key: str, cell: list[str] | None = None, people: bool = True) -> Fit:
+    def fit(self, key: str, cell: list[str] | None = None, people: bool = True) -> Posterior:
         """Cells with the same data and mathematics share a fit, whatever their labels."""
-        from flexfit.inference.posterior import Fit
+        from flexfit.inference.posterior import Posterior
 
         analysis, group, model = cell or self.jobs["fits"][key]["cell"]
         hierarchy = self.study.analyses[analysis].hierarchy(group, model)
         unseal(self.fit_file(key))
-        return Fit.load(self.fit_file(key), hierarchy, people)
+        return Posterior.load(self.fit_file(key), hierarchy, people)

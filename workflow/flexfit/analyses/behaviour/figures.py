@@ -13,8 +13,8 @@ from scipy import stats
 from flexfit.analyses.behaviour import Behaviour
 from flexfit.analyses.layout import Layout, label_curve
 from flexfit.analyses.section import Figures, Run
-from flexfit.behaviour import MEASURES
 from flexfit.report.style import PALETTE, caption, legend, name_ticks, offsets, panels
+from flexfit.tasks.bandits import MEASURES
 
 MOST_ROWS, MOST_TRIALS = 1000, 400  # of the raster
 

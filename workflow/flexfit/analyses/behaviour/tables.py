@@ -6,9 +6,9 @@ from scipy import stats
 from flexfit.analyses.behaviour import Behaviour
 from flexfit.analyses.differences import varies
 from flexfit.analyses.section import Run
-from flexfit.behaviour.curves import curve_axes, observed_curves
-from flexfit.simulation.tasks import feedback_rates
 from flexfit.tables import NO_TABLE
+from flexfit.tasks.bandits.curves import curve_axes, observed_curves
+from flexfit.tasks.bandits.schedules import feedback_rates
 
 CHANCE = 0.5
 

@@ -15,11 +15,11 @@ from flexfit.analyses.factors import chosen_measures, condition_means, estimates
 from flexfit.analyses.model_comparison import ModelComparison
 from flexfit.analyses.parameters import Parameters
 from flexfit.analyses.section import Run
-from flexfit.behaviour import MEASURES
 from flexfit.config.statistics import Correlations
 from flexfit.data.cells import find_column
 from flexfit.data.cohort import Cohort
 from flexfit.tables import NO_TABLE
+from flexfit.tasks.bandits import MEASURES
 
 # With fewer people, the t approximation gives p values that no permutation could reach.
 FEWEST_PAIRS = 10

@@ -8,9 +8,9 @@ from flexfit.analyses.mixed_models.inputs import read_measures, read_order
 from flexfit.analyses.section import Section
 from flexfit.analyses.settings import bad_columns, bad_measures, unreadable
 from flexfit.analyses.study import Study
-from flexfit.behaviour import MEASURES
 from flexfit.data.cells import find_column
 from flexfit.tables import NO_TABLE
+from flexfit.tasks.bandits import MEASURES
 
 
 class MixedModelFits(Section):

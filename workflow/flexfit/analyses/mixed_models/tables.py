@@ -14,14 +14,14 @@ from flexfit.analyses.mixed_models.factorial import Factorial, fit_factorial
 from flexfit.analyses.mixed_models.inputs import read_measures, read_order
 from flexfit.analyses.mixed_models.reml import NotEstimable
 from flexfit.analyses.section import Run
-from flexfit.behaviour import MEASURES
-from flexfit.behaviour.measures import Measured
 from flexfit.config.data import Groups
 from flexfit.config.statistics import MixedModels
 from flexfit.data.cells import listing
 from flexfit.data.cohort import Cohort
 from flexfit.data.levels import FEWEST_PEOPLE, ordered
 from flexfit.tables import NO_TABLE, labelled_first
+from flexfit.tasks.bandits import MEASURES
+from flexfit.tasks.bandits.measures import Measured
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,16 @@ from numpy.typing import NDArray
 
 from flexfit.analyses.optimal import Optima, searchable
 from flexfit.analyses.section import Run
-from flexfit.config.task import Task
+from flexfit.config.task import TaskDesign
 from flexfit.models.cards import Model
-from flexfit.models.play import Schedule, expected_accuracy
-from flexfit.simulation.tasks import designed_schedule, feedback_rates, recorded_schedule
+from flexfit.models.play import expected_accuracy
 from flexfit.tables import labelled_first
+from flexfit.tasks.bandits.schedules import (
+    Schedule,
+    designed_schedule,
+    feedback_rates,
+    recorded_schedule,
+)
 
 COARSE_POINTS = {1: 41, 2: 17}  # along each axis, by the number of parameters searched
 FINE_POINTS = {1: 21, 2: 7}
@@ -38,7 +43,7 @@ def compute(run: Run) -> Optima:
     return Optima.stack(map(optima, searchable(run.study)))
 
 
-def search_schedule(trials: pd.DataFrame, task: Task | None) -> Schedule:
+def search_schedule(trials: pd.DataFrame, task: TaskDesign | None) -> Schedule:
     """The described task, or else an even sample of the cohort's recorded series."""
     if task:
         return designed_schedule(task)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from flexfit.analyses.analysis import Cell
 from flexfit.analyses.design import Comparison
 from flexfit.analyses.summaries import simultaneous_intervals, summarise
-from flexfit.inference.posterior import Fit
+from flexfit.inference.posterior import Posterior
 from flexfit.inference.quantities import population_moments
 
 LEAST_OVERLAP = 0.25  # of each group's members within the other groups' range of a covariate
@@ -25,7 +25,7 @@ def overlap_suffices(covariates: list[NDArray]) -> bool:
 class Populations:
     """One model's fits to all groups, with their draws paired up."""
 
-    def __init__(self, fits: dict[str, Fit], adjust: bool = True) -> None:
+    def __init__(self, fits: dict[str, Posterior], adjust: bool = True) -> None:
         self.fits, self.adjust = fits, adjust
         self.model = next(iter(fits.values())).hierarchy.model
         self.n_draws = min(fit.n_draws for fit in fits.values())
@@ -72,7 +72,7 @@ class Populations:
         return np.sum(terms, axis=0), np.sqrt(np.average(variances, axis=0, weights=sizes))
 
 
-def each_model(fits: dict[Cell, Fit], adjust: bool = True) -> Iterator[Populations]:
+def each_model(fits: dict[Cell, Posterior], adjust: bool = True) -> Iterator[Populations]:
     for model in dict.fromkeys(name for _, name in fits):
         yield Populations({g: fit for (g, name), fit in fits.items() if name == model}, adjust)
 

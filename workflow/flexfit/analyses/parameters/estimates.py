@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from flexfit.analyses.parameters import Estimates
 from flexfit.analyses.summaries import summarise
-from flexfit.inference.posterior import Fit
+from flexfit.inference.posterior import Posterior
 from flexfit.inference.quantities import quantities
 from flexfit.tables import NO_TABLE
 
@@ -20,7 +20,7 @@ def labelled(draws: NDArray, **labels: list[str]) -> pd.DataFrame:
     return pd.DataFrame(summarise(draws.reshape(len(draws), -1)), index).reset_index()
 
 
-def estimate_tables(fit: Fit) -> Estimates:
+def estimate_tables(fit: Posterior) -> Estimates:
     hierarchy = fit.hierarchy
     model, conditions = hierarchy.model, hierarchy.series.conditions
     group = labelled(
@@ -54,7 +54,7 @@ def estimate_tables(fit: Fit) -> Estimates:
     )
 
 
-def slope_table(fit: Fit) -> pd.DataFrame:
+def slope_table(fit: Posterior) -> pd.DataFrame:
     """Slopes on the probit scale, per unit of each standardised covariate."""
     slope, hierarchy = fit.draws("slope"), fit.hierarchy
     return labelled(
@@ -62,7 +62,7 @@ def slope_table(fit: Fit) -> pd.DataFrame:
     ).assign(p_positive=(slope > 0).mean(axis=0).ravel())
 
 
-def _participants(fit: Fit) -> pd.DataFrame:
+def _participants(fit: Posterior) -> pd.DataFrame:
     model, series = fit.hierarchy.model, fit.hierarchy.series
     free = {name: fit.draws(name, 4000) for name in model.free}
     tables = []
@@ -84,7 +84,7 @@ def _participants(fit: Fit) -> pd.DataFrame:
     return pd.concat(tables, ignore_index=True)
 
 
-def _flags(fit: Fit) -> pd.DataFrame:
+def _flags(fit: Posterior) -> pd.DataFrame:
     rows = []
     spread = fit.draws("mu").std(axis=0).max(axis=1)
     for (name, parameter), sd in zip(fit.hierarchy.model.free.items(), spread, strict=True):

@@ -9,7 +9,6 @@ from flexfit.analyses.layout import Layout, mark_reversal
 from flexfit.analyses.model_comparison import ModelComparison
 from flexfit.analyses.parameters import Parameters
 from flexfit.analyses.section import Figures, Run
-from flexfit.behaviour.curves import curve_axes
 from flexfit.files import slugs
 from flexfit.models.cards import Model
 from flexfit.report.style import (
@@ -22,6 +21,7 @@ from flexfit.report.style import (
     offsets,
     panels,
 )
+from flexfit.tasks.bandits.curves import curve_axes
 
 
 def draw(section: Parameters, run: Run) -> Figures:

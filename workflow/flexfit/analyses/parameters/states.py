@@ -7,16 +7,16 @@ from numpy.typing import NDArray
 from flexfit.analyses.parameters import States
 from flexfit.analyses.parameters.estimates import labelled
 from flexfit.analyses.parts import parts
-from flexfit.behaviour.choices import Choices
-from flexfit.behaviour.curves import Grid
-from flexfit.inference.posterior import Fit
+from flexfit.inference.posterior import Posterior
 from flexfit.models.play import regressors
 from flexfit.tables import NO_TABLE
+from flexfit.tasks.bandits.choices import Choices
+from flexfit.tasks.bandits.curves import Grid
 
 TRIAL_COLUMNS = ["participant", "condition", "run", "trial", "onset", "duration", "file"]
 
 
-def state_tables(fit: Fit, trials: pd.DataFrame) -> tuple[States, pd.DataFrame]:
+def state_tables(fit: Posterior, trials: pd.DataFrame) -> tuple[States, pd.DataFrame]:
     """The summaries, with learning rates if the card has one, and the states on each trial."""
     model, series = fit.hierarchy.model, fit.hierarchy.series
     names = model.regressor_names
@@ -47,7 +47,7 @@ def state_tables(fit: Fit, trials: pd.DataFrame) -> tuple[States, pd.DataFrame]:
     return states, table
 
 
-def _learning_rates(fit: Fit, totals: NDArray) -> tuple[pd.DataFrame, pd.DataFrame]:
+def _learning_rates(fit: Posterior, totals: NDArray) -> tuple[pd.DataFrame, pd.DataFrame]:
     series = fit.hierarchy.series
     present = series.answered > 0
     rate = np.moveaxis(totals, -1, 0) / series.answered.clip(1)

@@ -9,9 +9,9 @@ from flexfit.analyses.parameters import Effects, Estimates, Parameters, States
 from flexfit.analyses.parameters.contrasts import contrast_table, each_model
 from flexfit.analyses.parameters.estimates import slope_table
 from flexfit.analyses.section import Run
-from flexfit.behaviour.choices import Choices
-from flexfit.inference.posterior import Fit
+from flexfit.inference.posterior import Posterior
 from flexfit.tables import NO_TABLE
+from flexfit.tasks.bandits.choices import Choices
 
 TOLERATED = 0.1  # relative difference in a feature of the task
 
@@ -31,7 +31,7 @@ def compute(run: Run) -> Parameters:
     ).map(analysis.tidy)
 
 
-def effects(analysis: Analysis, fits: dict[Cell, Fit]) -> Effects:
+def effects(analysis: Analysis, fits: dict[Cell, Posterior]) -> Effects:
     if not analysis.adjusted_for:
         return Effects(contrasts=_contrasts(analysis, fits))
     slopes = [of_fit(slope_table(fit), cell, fit.converged) for cell, fit in fits.items()]
@@ -42,7 +42,9 @@ def effects(analysis: Analysis, fits: dict[Cell, Fit]) -> Effects:
     )
 
 
-def _contrasts(analysis: Analysis, fits: dict[Cell, Fit], adjust: bool = True) -> pd.DataFrame:
+def _contrasts(
+    analysis: Analysis, fits: dict[Cell, Posterior], adjust: bool = True
+) -> pd.DataFrame:
     return pd.concat(contrast_table(p, analysis.comparisons) for p in each_model(fits, adjust))
 
 

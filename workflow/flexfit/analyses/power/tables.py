@@ -13,11 +13,11 @@ from flexfit.analyses.power import PowerAnalysis
 from flexfit.analyses.replicates import Replicate, Template, count_fits, fit_record, with_interval
 from flexfit.analyses.section import Run
 from flexfit.config.models import Sampling
-from flexfit.config.task import Task
+from flexfit.config.task import TaskDesign
 from flexfit.config.validation import Power
+from flexfit.inference.cohorts import population_of
 from flexfit.inference.sampler import fit_hierarchy
 from flexfit.models.cards import Model
-from flexfit.simulation.cohorts import population_of
 
 DESIGN = ["effect", "n_other", "n_reference", "trials"]
 ANY = "(any)"
@@ -50,7 +50,7 @@ def planned_populations(model: Model, settings: Power, effect: bool) -> list[NDA
     return [population_of(model, spreads, [""])[:, 0] for spreads in (shifted, settings.population)]
 
 
-def stretched(task: Task, trials: int) -> Task:
+def stretched(task: TaskDesign, trials: int) -> TaskDesign:
     """The task at another length. A fixed feedback sequence repeats."""
     misleading = task.misleading_trials
     if misleading is not None:
@@ -64,7 +64,7 @@ def replicate(
     model: Model,
     populations: list[NDArray],
     sizes: tuple[int, int],
-    task: Task,
+    task: TaskDesign,
     sampling: Sampling,
     rng: np.random.Generator,
 ) -> Decided:

@@ -13,14 +13,14 @@ from numpy.typing import NDArray
 from flexfit.analyses.parts import parts
 from flexfit.analyses.predictions import FREE, ONE_STEP, Checks
 from flexfit.analyses.summaries import summarise
-from flexfit.behaviour.choices import Choices
-from flexfit.behaviour.curves import Curves, Grid
-from flexfit.behaviour.measures import measure, unit_starts
-from flexfit.config.task import Task
-from flexfit.inference.posterior import Fit
+from flexfit.config.task import TaskDesign
+from flexfit.inference.posterior import Posterior
+from flexfit.models.free_play import play_like
 from flexfit.models.play import predict
-from flexfit.simulation.free_play import play_like
-from flexfit.simulation.tasks import feedback_rates
+from flexfit.tasks.bandits.choices import Choices
+from flexfit.tasks.bandits.curves import Curves, Grid
+from flexfit.tasks.bandits.measures import measure, unit_starts
+from flexfit.tasks.bandits.schedules import feedback_rates
 
 
 @dataclass
@@ -56,7 +56,7 @@ class _Tally:
 
 
 def check_predictions(
-    fit: Fit, trials: pd.DataFrame, task: Task | None, seed: int
+    fit: Posterior, trials: pd.DataFrame, task: TaskDesign | None, seed: int
 ) -> tuple[Checks, pd.DataFrame]:
     """Tables, and the draws of free simulation's measures for comparing groups."""
     model = fit.hierarchy.model

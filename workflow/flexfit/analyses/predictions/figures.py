@@ -8,8 +8,8 @@ from flexfit.analyses.layout import Layout, label_curve
 from flexfit.analyses.model_comparison import ModelComparison
 from flexfit.analyses.predictions import FREE, ONE_STEP, Predictions
 from flexfit.analyses.section import Figures, Run
-from flexfit.behaviour import MEASURES
 from flexfit.report.style import caption, colours, interval, legend, name_ticks, offsets, panels
+from flexfit.tasks.bandits import MEASURES
 
 MARKERS = "osD^vP"
 

@@ -8,9 +8,9 @@ from scipy.special import bdtrc
 from flexfit.analyses.model_comparison import ModelComparison
 from flexfit.analyses.predictions import Predictions
 from flexfit.analyses.section import Run
-from flexfit.behaviour import MEASURES
 from flexfit.models.cards import Model
 from flexfit.report.chapter import Finding, listed
+from flexfit.tasks.bandits import MEASURES
 
 
 def findings(section: Predictions, run: Run) -> Iterator[Finding]:

@@ -2,8 +2,8 @@
 
 from flexfit.analyses.priors import PriorChecks
 from flexfit.analyses.section import Figures, Run
-from flexfit.behaviour import MEASURES
 from flexfit.report.style import PALETTE, interval, legend, name_ticks, panels
+from flexfit.tasks.bandits import MEASURES
 
 
 def draw(section: PriorChecks, run: Run) -> Figures:

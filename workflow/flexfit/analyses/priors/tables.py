@@ -10,13 +10,13 @@ from flexfit.analyses.priors import PriorChecks
 from flexfit.analyses.replicates import Template, draw_people
 from flexfit.analyses.section import Run
 from flexfit.analyses.summaries import summarise
-from flexfit.behaviour.choices import Choices
-from flexfit.behaviour.measures import measure, unit_starts
 from flexfit.inference.hierarchy import series_values
-from flexfit.inference.posterior import Fit
+from flexfit.inference.posterior import Posterior
 from flexfit.models.cards import Model
-from flexfit.simulation.free_play import play_like
-from flexfit.simulation.tasks import feedback_rates
+from flexfit.models.free_play import play_like
+from flexfit.tasks.bandits.choices import Choices
+from flexfit.tasks.bandits.measures import measure, unit_starts
+from flexfit.tasks.bandits.schedules import feedback_rates
 
 POPULATIONS = 500
 MOST_PEOPLE = 50
@@ -56,7 +56,7 @@ def prior_predictive(model: Model, template: Template, rng: np.random.Generator)
     return table.assign(observed=[np.nanmean(real[name]) for name in names], **summarise(means))
 
 
-def _log_prior(fit: Fit, count: int) -> np.ndarray:
+def _log_prior(fit: Posterior, count: int) -> np.ndarray:
     # The correlations' prior is uniform, so no power of it matters.
     location, scale = fit.hierarchy.priors[0].T
     names = [name for name in ("mu", "sigma", "slope") if name in fit.tree["posterior"]]

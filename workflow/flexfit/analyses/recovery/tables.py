@@ -20,7 +20,7 @@ from flexfit.analyses.section import Run
 from flexfit.config.models import Sampling
 from flexfit.inference.hierarchy import natural
 from flexfit.inference.leave_one_out import score_fit
-from flexfit.inference.posterior import Fit
+from flexfit.inference.posterior import Posterior
 from flexfit.inference.quantities import population_moments, quantities
 from flexfit.inference.sampler import fit_hierarchy
 from flexfit.models.cards import Model
@@ -36,7 +36,7 @@ class Recovered(Replicate):
 
 
 def replicate(
-    source: Fit,
+    source: Posterior,
     template: Template,
     models: list[Model],
     sampling: Sampling,

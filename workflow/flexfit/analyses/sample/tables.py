@@ -10,12 +10,12 @@ from flexfit.analyses.differences import compare_counts, compare_means
 from flexfit.analyses.factors import Split, chosen_measures, group_comparisons, group_factors
 from flexfit.analyses.sample import SampleDescription
 from flexfit.analyses.section import Run
-from flexfit.behaviour import MEASURES
 from flexfit.config.data import Groups
 from flexfit.config.statistics import Sample
 from flexfit.data.cohort import Cohort
 from flexfit.data.levels import FEWEST_PEOPLE, ordered
 from flexfit.tables import NO_TABLE
+from flexfit.tasks.bandits import MEASURES
 
 HIDDEN = "†"
 RARE = "(rare categories)"

@@ -6,10 +6,10 @@ from matplotlib.figure import Figure
 
 from flexfit.analyses.section import Figures, Run
 from flexfit.analyses.sorting_agent import SortingAgent
-from flexfit.card_sorting import cards
-from flexfit.card_sorting.agent import reconstruct
-from flexfit.card_sorting.networks import Networks
 from flexfit.report.style import PAGE_WIDTH, colours, legend
+from flexfit.tasks.card_sorting import cards
+from flexfit.tasks.card_sorting.agent import reconstruct
+from flexfit.tasks.card_sorting.networks import Networks
 
 _SHOWN_CARDS = np.array([*cards.TARGETS, 8, 30, 51, 13, 38, 57], dtype=np.uint8)
 

@@ -7,9 +7,9 @@ from flexfit.analyses.section import Run
 from flexfit.analyses.sorting_agent import SortingAgent
 from flexfit.analyses.sorting_fit.fitting import stream
 from flexfit.analyses.sorting_replication import SortingReplication
-from flexfit.card_sorting.agent import WholeAgent, trace
-from flexfit.card_sorting.memory import silenced
 from flexfit.tables import labelled_first
+from flexfit.tasks.card_sorting.agent import WholeAgent, trace
+from flexfit.tasks.card_sorting.memory import silenced
 
 
 def compute(run: Run) -> SortingAgent:

@@ -5,7 +5,7 @@ import pandas as pd
 from flexfit.analyses.section import Section
 from flexfit.analyses.sorting_replication import SortingReplication
 from flexfit.analyses.study import Study
-from flexfit.card_sorting.indices import Indices
+from flexfit.tasks.card_sorting.indices import Indices
 
 
 class SortingFit(Section, Indices):

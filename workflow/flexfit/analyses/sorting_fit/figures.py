@@ -13,9 +13,9 @@ from scipy import stats
 from flexfit.analyses.section import Figures, Run
 from flexfit.analyses.sorting_fit import SortingFit
 from flexfit.analyses.sorting_replication import SortingReplication
-from flexfit.card_sorting.memory import PARAMETERS
-from flexfit.card_sorting.scoring import INDICES
 from flexfit.report.style import GREY, PALETTE, legend, panels
+from flexfit.tasks.card_sorting.memory import PARAMETERS
+from flexfit.tasks.card_sorting.scoring import INDICES
 
 BLUE, ORANGE = PALETTE[:2]
 

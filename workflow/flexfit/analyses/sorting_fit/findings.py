@@ -6,8 +6,8 @@ import pandas as pd
 
 from flexfit.analyses.section import Run
 from flexfit.analyses.sorting_fit import SortingFit
-from flexfit.card_sorting.memory import PARAMETERS
 from flexfit.report.chapter import Finding
+from flexfit.tasks.card_sorting.memory import PARAMETERS
 
 
 def findings(tables: SortingFit, _: Run) -> Iterator[Finding]:

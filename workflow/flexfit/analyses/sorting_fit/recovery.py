@@ -6,11 +6,11 @@ from numpy.typing import NDArray
 
 from flexfit.analyses.sorting_fit import fitting
 from flexfit.analyses.summaries import summarise
-from flexfit.card_sorting.memory import PARAMETERS
-from flexfit.card_sorting.session import play
-from flexfit.card_sorting.simulation import SimulationTable
-from flexfit.card_sorting.synthetic import members
 from flexfit.config.card_sorting import Procedure
+from flexfit.tasks.card_sorting.memory import PARAMETERS
+from flexfit.tasks.card_sorting.session import play
+from flexfit.tasks.card_sorting.simulation import SimulationTable
+from flexfit.tasks.card_sorting.synthetic import members
 
 
 def recover(

@@ -9,9 +9,9 @@ from flexfit.analyses.model_comparison.tables import model_weights, overall_rank
 from flexfit.analyses.parameters.tables import effects
 from flexfit.analyses.section import Run
 from flexfit.analyses.variations import Variations
-from flexfit.behaviour import MEASURES
 from flexfit.data.covariates import is_categorical
 from flexfit.tables import NO_TABLE, labelled_first
+from flexfit.tasks.bandits import MEASURES
 
 
 def compute(run: Run) -> Variations:

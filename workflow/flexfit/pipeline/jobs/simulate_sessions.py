@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from flexfit.card_sorting.simulation import simulate_table
 from flexfit.files import keep
 from flexfit.pipeline.script import run_script
 from flexfit.pipeline.work import Work
+from flexfit.tasks.card_sorting.simulation import simulate_table
 
 
 def simulate_sessions(work: Work, sessions: Path) -> None:

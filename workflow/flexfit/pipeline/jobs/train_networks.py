@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from flexfit.card_sorting import networks
 from flexfit.files import keep
 from flexfit.pipeline.script import run_script
 from flexfit.pipeline.work import Work
+from flexfit.tasks.card_sorting import networks
 
 
 def train_networks(work: Work, trained: Path) -> None:

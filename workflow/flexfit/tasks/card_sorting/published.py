@@ -2,15 +2,20 @@
 
 import pandas as pd
 
-from flexfit.card_sorting.given_indices import check_totals, index_columns, largest, present_indices
-from flexfit.card_sorting.group_tables import in_order, stored_names
-from flexfit.card_sorting.indices import Indices
-from flexfit.card_sorting.records import Records, read_records
 from flexfit.config.card_sorting import CardSorting
 from flexfit.config.data import Groups
 from flexfit.data import cells
 from flexfit.data.problems import Problems
 from flexfit.errors import suggest
+from flexfit.tasks.card_sorting.given_indices import (
+    check_totals,
+    index_columns,
+    largest,
+    present_indices,
+)
+from flexfit.tasks.card_sorting.group_tables import in_order, stored_names
+from flexfit.tasks.card_sorting.indices import Indices
+from flexfit.tasks.card_sorting.records import Records, read_records
 
 ROUNDING = 0.15  # how far three means printed to one decimal can be from adding up
 

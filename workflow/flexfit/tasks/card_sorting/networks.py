@@ -9,8 +9,8 @@ from scipy.special import expit, log_softmax, logit, softmax
 from sklearn.neural_network import MLPRegressor
 from threadpoolctl import threadpool_limits
 
-from flexfit.card_sorting import cards
 from flexfit.errors import FlexfitError
+from flexfit.tasks.card_sorting import cards
 
 FEATURES = 150
 FEATURE_TEMPERATURE = 10

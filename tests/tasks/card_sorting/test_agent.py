@@ -2,17 +2,23 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from card_sorting import plain_agent
 from scipy import stats
 from scipy.special import softmax
+from tasks.card_sorting import plain_agent
 
-from flexfit.card_sorting import cards
-from flexfit.card_sorting.agent import DECK_POSITION, PILE_POSITIONS, WholeAgent, reconstruct, trace
-from flexfit.card_sorting.memory import WorkingMemory
-from flexfit.card_sorting.networks import train_networks
-from flexfit.card_sorting.session import RuleLevelAgent, play
-from flexfit.card_sorting.simulation import draw_parameters, simulate, simulate_table
 from flexfit.config.card_sorting import Procedure, Ranges, Simulations
+from flexfit.tasks.card_sorting import cards
+from flexfit.tasks.card_sorting.agent import (
+    DECK_POSITION,
+    PILE_POSITIONS,
+    WholeAgent,
+    reconstruct,
+    trace,
+)
+from flexfit.tasks.card_sorting.memory import WorkingMemory
+from flexfit.tasks.card_sorting.networks import train_networks
+from flexfit.tasks.card_sorting.session import RuleLevelAgent, play
+from flexfit.tasks.card_sorting.simulation import draw_parameters, simulate, simulate_table
 
 PROCEDURE = Procedure(fms_after=6)
 ATTRIBUTES = np.array([[card % 4, card // 4 % 4, card // 16] for card in range(64)])

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-from card_sorting import plain_agent
+from tasks.card_sorting import plain_agent
 
-from flexfit.card_sorting.scoring import score
 from flexfit.config.card_sorting import Procedure
+from flexfit.tasks.card_sorting.scoring import score
 
 COLOUR_DONE = "C " * 10
 

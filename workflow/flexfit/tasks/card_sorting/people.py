@@ -5,18 +5,23 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from flexfit.card_sorting.given_indices import check_totals, index_columns, largest, present_indices
-from flexfit.card_sorting.group_tables import in_order, stored_names
-from flexfit.card_sorting.indices import Indices
-from flexfit.card_sorting.recorded_sessions import score_sessions, trial_columns
-from flexfit.card_sorting.records import Records, read_records
-from flexfit.card_sorting.scoring import INDICES
 from flexfit.config.card_sorting import CardSorting
 from flexfit.config.data import Groups
 from flexfit.data import cells, participants
 from flexfit.data.levels import FEWEST_PEOPLE
 from flexfit.data.problems import Problems
 from flexfit.errors import FlexfitError, suggest
+from flexfit.tasks.card_sorting.given_indices import (
+    check_totals,
+    index_columns,
+    largest,
+    present_indices,
+)
+from flexfit.tasks.card_sorting.group_tables import in_order, stored_names
+from flexfit.tasks.card_sorting.indices import Indices
+from flexfit.tasks.card_sorting.recorded_sessions import score_sessions, trial_columns
+from flexfit.tasks.card_sorting.records import Records, read_records
+from flexfit.tasks.card_sorting.scoring import INDICES
 
 
 def from_people(config: CardSorting, groups: Groups) -> Indices:

@@ -10,15 +10,17 @@ from scipy.special import ndtr, ndtri
 import flexfit
 from flexfit.analyses.optimal.tables import find_optimal
 from flexfit.cli import simulate
-from flexfit.config.task import Task
+from flexfit.config.task import TaskDesign
 from flexfit.errors import FlexfitError
+from flexfit.inference.cohorts import probit_scale
 from flexfit.locations import bundled
 from flexfit.models.cards import load_model
 from flexfit.models.play import expected_accuracy, play
-from flexfit.simulation.cohorts import probit_scale
-from flexfit.simulation.tasks import designed_schedule, feedback_rates, recorded_schedule
+from flexfit.tasks.bandits.schedules import designed_schedule, feedback_rates, recorded_schedule
 
-TASK = Task(trials=30, reversals_after=[15], first_correct="first_choice", win_probability=0.75)
+TASK = TaskDesign(
+    trials=30, reversals_after=[15], first_correct="first_choice", win_probability=0.75
+)
 P = {"eta": 0.4, "beta": 2.0, "alpha": 0.2}
 
 

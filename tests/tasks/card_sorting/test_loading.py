@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from card_sorting import plain_agent
+from tasks.card_sorting import plain_agent
 
-from flexfit.card_sorting.loading import describe, load
 from flexfit.config.card_sorting import CardSorting
 from flexfit.config.data import Groups
 from flexfit.errors import FlexfitError
+from flexfit.tasks.card_sorting.loading import describe, load
 
 INDICES = ["CC", "TE", "PE", "NPE", "FMS"]
 TRIALS = {"trials": "{participant}.csv", "procedure": {"cards": "12", "categories": "1"}}

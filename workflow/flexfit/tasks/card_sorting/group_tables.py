@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from flexfit.card_sorting.indices import Indices
-from flexfit.card_sorting.scoring import INDICES
 from flexfit.config.data import Groups
 from flexfit.data import participants
 from flexfit.data.levels import ordered
+from flexfit.tasks.card_sorting.indices import Indices
+from flexfit.tasks.card_sorting.scoring import INDICES
 
 
 def factor_levels(table: pd.DataFrame, groups: Groups) -> pd.DataFrame:

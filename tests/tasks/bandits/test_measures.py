@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from flexfit.behaviour.curves import curve_axes, observed_curves
-from flexfit.behaviour.measures import behaviour_tables
+from flexfit.tasks.bandits.curves import curve_axes, observed_curves
+from flexfit.tasks.bandits.measures import behaviour_tables
 
 TRIAL = st.tuples(st.sampled_from([0, 1, 0, 1, None]), st.booleans(), st.sampled_from([0, 0, 0, 1]))
 

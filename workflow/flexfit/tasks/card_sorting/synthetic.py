@@ -1,4 +1,4 @@
-"""Simulated groups: `python -m flexfit.card_sorting.synthetic DESIGN.yaml OUTPUT.csv`."""
+"""Simulated groups: `python -m flexfit.tasks.card_sorting.synthetic DESIGN.yaml OUTPUT.csv`."""
 
 import argparse
 from pathlib import Path
@@ -8,10 +8,10 @@ import pandas as pd
 from numpy.typing import NDArray
 from pydantic import Field
 
-from flexfit.card_sorting.scoring import INDICES
-from flexfit.card_sorting.session import play
 from flexfit.config.card_sorting import Procedure, Ranges
 from flexfit.config.section import Section, read_yaml
+from flexfit.tasks.card_sorting.scoring import INDICES
+from flexfit.tasks.card_sorting.session import play
 
 
 class Group(Section):

@@ -6,10 +6,10 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from flexfit.card_sorting import cards
-from flexfit.card_sorting.memory import WorkingMemory
-from flexfit.card_sorting.scoring import Examiner
 from flexfit.config.card_sorting import Procedure
+from flexfit.tasks.card_sorting import cards
+from flexfit.tasks.card_sorting.memory import WorkingMemory
+from flexfit.tasks.card_sorting.scoring import Examiner
 
 
 class Agent(Protocol):

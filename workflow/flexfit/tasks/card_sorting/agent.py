@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from flexfit.card_sorting import cards
-from flexfit.card_sorting.networks import Networks
-from flexfit.card_sorting.scoring import Examiner
-from flexfit.card_sorting.session import Agent, trials
 from flexfit.config.card_sorting import Procedure
+from flexfit.tasks.card_sorting import cards
+from flexfit.tasks.card_sorting.networks import Networks
+from flexfit.tasks.card_sorting.scoring import Examiner
+from flexfit.tasks.card_sorting.session import Agent, trials
 
 type Position = tuple[int, int]  # row and column of a card's top left pixel
 

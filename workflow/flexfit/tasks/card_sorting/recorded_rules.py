@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from flexfit.card_sorting.records import Records
 from flexfit.config.card_sorting import CardSorting
 from flexfit.data import cells
+from flexfit.tasks.card_sorting.records import Records
 
 _RIGHT, _WRONG = ["1", "yes", "correct", "right"], ["0", "no", "incorrect", "wrong"]
 

@@ -4,17 +4,17 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from flexfit.behaviour.choices import Choices
-from flexfit.config.task import Task
+from flexfit.config.task import TaskDesign
 from flexfit.models.cards import Model
 from flexfit.models.play import play
-from flexfit.simulation.tasks import FeedbackRates, designed_schedule, recorded_schedule
+from flexfit.tasks.bandits.choices import Choices
+from flexfit.tasks.bandits.schedules import FeedbackRates, designed_schedule, recorded_schedule
 
 SERIES_COLUMNS = ["participant", "group", "condition", "run", "series"]
 
 
 def play_task(
-    model: Model, runs: pd.DataFrame, values: NDArray, task: Task, rng: np.random.Generator
+    model: Model, runs: pd.DataFrame, values: NDArray, task: TaskDesign, rng: np.random.Generator
 ) -> tuple[Choices, pd.DataFrame]:
     """Choices on the described task for each row of `runs`, and a row to label each trial."""
     played = play(model, designed_schedule(task, len(runs)), values, int(rng.integers(2**31)))
@@ -31,7 +31,7 @@ def play_like(
     model: Model,
     trials: pd.DataFrame,
     values: NDArray,
-    task: Task | None,
+    task: TaskDesign | None,
     rates: FeedbackRates,
     rng: np.random.Generator,
 ) -> tuple[Choices, pd.DataFrame]:

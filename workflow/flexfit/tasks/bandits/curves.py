@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from flexfit.behaviour.choices import Choices, latest
+from flexfit.tasks.bandits.choices import Choices, latest
 
 BEFORE, AFTER = 5, 10  # trials shown around a reversal
 

@@ -3,14 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from flexfit.card_sorting.indices import Indices
-from flexfit.card_sorting.people import from_people
-from flexfit.card_sorting.published import from_summaries
-from flexfit.card_sorting.scoring import INDICES
 from flexfit.config.card_sorting import CardSorting
 from flexfit.config.data import Groups
 from flexfit.data.levels import FEWEST_PEOPLE
 from flexfit.data.problems import Problems
+from flexfit.tasks.card_sorting.indices import Indices
+from flexfit.tasks.card_sorting.people import from_people
+from flexfit.tasks.card_sorting.published import from_summaries
+from flexfit.tasks.card_sorting.scoring import INDICES
 
 
 def load(config: CardSorting, groups: Groups) -> Indices:

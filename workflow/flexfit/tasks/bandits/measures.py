@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from flexfit.behaviour.choices import Choices, latest
 from flexfit.tables import NO_TABLE, Tables
+from flexfit.tasks.bandits.choices import Choices, latest
 
 UNIT = ["participant", "group", "condition"]
 

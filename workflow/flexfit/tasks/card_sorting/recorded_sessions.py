@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from flexfit.card_sorting.recorded_rules import check_feedback, feedback_column, follow
-from flexfit.card_sorting.records import Records
-from flexfit.card_sorting.scoring import INDICES, score
 from flexfit.config.card_sorting import CardSorting
 from flexfit.data import cells
 from flexfit.data.problems import Problems
 from flexfit.data.tables import read_table
 from flexfit.errors import FlexfitError
+from flexfit.tasks.card_sorting.recorded_rules import check_feedback, feedback_column, follow
+from flexfit.tasks.card_sorting.records import Records
+from flexfit.tasks.card_sorting.scoring import INDICES, score
 
 NO_PILE = 4  # an unanswered card, which matches on no dimension
 STANDARD_KEY_CARDS = (

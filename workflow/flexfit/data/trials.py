@@ -12,7 +12,7 @@ from flexfit.files import digest
 
 
 @dataclass(frozen=True)
-class Series:
+class Trials:
     participants: list[str]
     conditions: list[str]  # [""] without conditions
     # One entry per series, sorted by participant.
@@ -26,7 +26,7 @@ class Series:
     block: NDArray | None = None  # each trial's condition, where that changes within a series
 
     @classmethod
-    def from_trials(cls, trials: pd.DataFrame, conditions: list[str] | None = None) -> Self:
+    def from_frame(cls, trials: pd.DataFrame, conditions: list[str] | None = None) -> Self:
         """From tidy trials, with conditions in the given order or else as they first appear."""
         firsts = trials[trials["position"] == 0]
         present = list(firsts["condition"].unique())

@@ -10,7 +10,7 @@ from flexfit.config.simulation import Score, SimulatedGroup, Simulation, Spread
 from flexfit.errors import FlexfitError
 from flexfit.inference.hierarchy import natural
 from flexfit.models.cards import Model, load_models
-from flexfit.simulation.free_play import as_trials, play_task
+from flexfit.models.free_play import as_trials, play_task
 
 
 def probit_scale(name: str, mean: float, sd: float, limits: tuple[float, float]) -> NDArray:

@@ -2,11 +2,11 @@
 
 import pandas as pd
 
-from flexfit.card_sorting.records import Records
-from flexfit.card_sorting.scoring import INDICES
 from flexfit.config.card_sorting import CardSorting, Procedure
 from flexfit.data import cells
 from flexfit.errors import FlexfitError
+from flexfit.tasks.card_sorting.records import Records
+from flexfit.tasks.card_sorting.scoring import INDICES
 
 
 def index_columns(config: CardSorting) -> dict[str, str]:

@@ -4,12 +4,33 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from flexfit.config.task import Task
-from flexfit.models.play import Schedule
+from flexfit.config.task import TaskDesign
 
 
-def designed_schedule(task: Task, runs: int = 1) -> Schedule:
+@dataclass(frozen=True)
+class Schedule:
+    """What produces feedback in free play.
+
+    The target is the option that the schedule calls A. It is the real A unless the player starts
+    the other way round or has reversed on the criterion.
+    """
+
+    length: NDArray
+    # One entry per trial.
+    answered: NDArray
+    target_is_correct: NDArray  # 1, −1, or 0 if unknown
+    target_win_chance: NDArray
+    other_win_chance: NDArray
+    chance_target_is_a: float = 1
+    target_is_first_choice: bool = False
+    reversal_limit: int = 0  # 0 for no criterion
+    criterion_streak: int = 0
+    criterion_block: tuple[int, int] = (0, 0)
+
+
+def designed_schedule(task: TaskDesign, runs: int = 1) -> Schedule:
     trial = np.arange(1, task.trials + 1)
     correct = (-1.0) ** np.searchsorted(np.unique(task.reversals_after), trial)
     correct_wins = np.full(task.trials, task.win_probability)

@@ -1,1 +1,0 @@
-"""Simulated participants: tasks for models to play, and populations to draw them from."""

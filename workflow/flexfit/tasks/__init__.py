@@ -1,0 +1,1 @@
+"""What gives feedback, and what is measured of the choices."""
