@@ -9,6 +9,9 @@ from flexfit.analyses.study import Study
 from flexfit.config.data import Groups
 from flexfit.config.study import MAIN, Config
 from flexfit.data.cohort import Cohort
+from flexfit.inference.chains import STATISTICS, Stretch
+from flexfit.inference.density import States
+from flexfit.inference.posterior import Posterior
 from flexfit.models.cards import load_model
 from flexfit.pipeline.sections import chapter
 from flexfit.report.page import render_report
@@ -72,3 +75,14 @@ def scores(lead, spread, **checks):
     return table.assign(
         **{"group": "g", "answered": 80, "converged": True, "reliable": True} | checks
     )
+
+
+def fit_of(hierarchy, population, converged=True):
+    """A fit with these draws of the population's vector, as (chain, draw, place)."""
+    count = population.shape[1]
+    effects = np.zeros((count, hierarchy.n_people, hierarchy.n_effects))
+    statistics = dict.fromkeys(STATISTICS, np.zeros(count))
+    chains = [Stretch(States(draws, effects), statistics) for draws in population]
+    fit = Posterior.from_draws(hierarchy, chains)
+    fit.tree.attrs["converged"] = converged
+    return fit

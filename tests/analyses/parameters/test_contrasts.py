@@ -2,13 +2,13 @@ import made_up
 import numpy as np
 import pandas as pd
 import pytest
+from runs import fit_of
 from scipy.special import ndtr
 
 from flexfit.analyses.design import comparisons
 from flexfit.analyses.parameters.contrasts import Populations, contrast_table
 from flexfit.analyses.parameters.tables import task_differences
 from flexfit.analyses.summaries import simultaneous_intervals
-from flexfit.inference.posterior import Posterior
 
 PAIR = comparisons(pd.DataFrame({"g": ["a", "b"]}, ["a", "b"]), {"g": ["a", "b"]}, pd.DataFrame())
 
@@ -20,14 +20,7 @@ def invented_fit(seed, mu, slope=None, covariates=None, converged=True):
     noise = np.random.default_rng(seed).standard_normal((4, 500, len(centre))) * (
         np.arange(len(centre)) < 4
     )
-    draws = {
-        "population": centre + 0.05 * noise,
-        "shares": np.full((4, 500, 20, 4), 0.5),
-        "diverging": np.zeros((4, 500)),
-    }
-    fit = Posterior.from_draws(h, draws)
-    fit.tree.attrs["converged"] = converged
-    return fit
+    return fit_of(h, centre + 0.05 * noise, converged)
 
 
 def test_a_difference_of_population_means():

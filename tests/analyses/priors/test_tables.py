@@ -3,12 +3,11 @@ import re
 import made_up
 import numpy as np
 import pytest
-from runs import Run, part_of, two_groups
+from runs import Run, fit_of, part_of, two_groups
 
 from flexfit.analyses.parameters.contrasts import Populations
 from flexfit.analyses.priors import PriorChecks
 from flexfit.analyses.priors.tables import prior_sensitivity
-from flexfit.inference.posterior import Posterior
 
 
 def invented_fit(seed, centre, spread):
@@ -17,10 +16,7 @@ def invented_fit(seed, centre, spread):
     rng = np.random.default_rng(seed)
     population = np.r_[np.zeros(3), np.full(3, 0.5)] + 1e-3 * rng.standard_normal((4, 1000, 6))
     population[..., 0] = rng.normal(centre, spread, (4, 1000))
-    others = {"shares": np.full((4, 1000, 3, 3), 0.5), "diverging": np.zeros((4, 1000))}
-    fit = Posterior.from_draws(hierarchy, others | {"population": population})
-    fit.tree.attrs["converged"] = True
-    return fit
+    return fit_of(hierarchy, population)
 
 
 @pytest.mark.parametrize(
