@@ -3,6 +3,8 @@
 import json
 from pathlib import Path
 
+import h5py
+
 from flexfit.analyses.loading import sections_of
 from flexfit.config.study import MAIN
 from flexfit.files import digest, fetch, slugs, unseal, written_whole
@@ -41,9 +43,11 @@ def write_results(work: Work, folder: Path) -> list[str]:
 
 def _versions(work: Work) -> dict[str, str]:
     """Those that made the fits, which may since have been replaced."""
-    stamps = [
-        json.loads(work.fit(key, people=False).tree.attrs["versions"]) for key in work.jobs["fits"]
-    ] or [versions()]
+    stamps = []
+    for key in work.jobs["fits"]:
+        with h5py.File(work.fit_file(key)) as fit:  # which spares importing xarray
+            stamps.append(json.loads(fit.attrs["versions"]))
+    stamps = stamps or [versions()]
     return {name: " and ".join(sorted({s[name] for s in stamps})) for name in stamps[0]}
 
 
