@@ -9,7 +9,6 @@ import xarray as xr
 from scipy import stats
 from scipy.special import logsumexp, ndtr
 
-from flexfit.analyses.model_comparison.tables import pseudo_bma, stacking
 from flexfit.config.models import Sampling
 from flexfit.config.simulation import Simulation
 from flexfit.inference import leave_one_out
@@ -107,13 +106,7 @@ def loo_of(log_likelihood):
     )
 
 
-def test_scores_and_weights_match_arviz():
+def test_scores_match_arviz():
     rng = np.random.default_rng(0)
-    models = {name: rng.normal(-30, 1, (40, 1)) + rng.normal(0, 0.3, (40, 1000)) for name in "abc"}
-    elpd = np.transpose([psis(draws)[0] for draws in models.values()])
-    loos = {name: loo_of(draws) for name, draws in models.items()}
-    assert elpd[:, 0] == pytest.approx(loos["a"].elpd_i.to_numpy())
-    for method, ours in {"stacking": stacking(elpd), "BB-pseudo-BMA": pseudo_bma(elpd, 1)}.items():
-        theirs = az.compare(loos, method=method, round_to="none")["weight"][list(models)]
-        assert ours == pytest.approx(theirs.to_numpy(), abs=0.002 if method == "stacking" else 0.04)
-    assert stacking(elpd - 2000) == pytest.approx(stacking(elpd), abs=1e-5)
+    draws = rng.normal(-30, 1, (40, 1)) + rng.normal(0, 0.3, (40, 1000))
+    assert psis(draws)[0] == pytest.approx(loo_of(draws).elpd_i.to_numpy())

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from runs import scores
 
-from flexfit.analyses.model_comparison.tables import model_weights
+from flexfit.analyses.model_comparison.tables import model_weights, pseudo_bma, stacking
 
 
 @pytest.mark.parametrize(
@@ -17,3 +17,18 @@ from flexfit.analyses.model_comparison.tables import model_weights
 )
 def test_when_a_winner_is_named(table, wins):
     assert list(model_weights(table, 1)["winner"]) == [wins, False]
+
+
+@pytest.mark.parametrize("level", [-30, -2000])  # a long session's density underflows
+def test_stacking_finds_the_best_mixture_on_a_grid(level):
+    elpd = np.random.default_rng(0).normal([0, 0.2], 1, (40, 2))
+    shares = np.linspace(0, 1, 2001)
+    best = shares[np.log(np.exp(elpd) @ [shares, 1 - shares]).sum(axis=0).argmax()]
+    assert 0.05 < best < 0.95
+    assert stacking(elpd + level) == pytest.approx([best, 1 - best], abs=0.002)
+
+
+def test_pseudo_bma_matches_the_integral_for_two_people():
+    # The bootstrap gives the first person a uniform share, so the lead is uniform on (-2, 6).
+    expected = (np.logaddexp(0, 6) - np.logaddexp(0, -2)) / 8
+    assert pseudo_bma(np.array([[3.0, 0], [-1, 0]]), 1)[0] == pytest.approx(expected, abs=0.02)

@@ -1,9 +1,10 @@
 """Compares models by their participants' scores."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.optimize import minimize
 from scipy.special import softmax
 
 from flexfit.analyses.analysis import Cell, of_fit
@@ -67,23 +68,29 @@ def rank_models(elpd: pd.DataFrame) -> pd.DataFrame:
 
 def stacking(elpd: NDArray) -> NDArray:
     """The mixture of models that predicts left-out participants best (Yao et al. 2018)."""
-    # Relative to each person's best model, since a long session's density underflows.
-    density = np.exp(elpd - elpd.max(axis=1, keepdims=True))
+    if elpd.shape[1] == 1:
+        return np.ones(1)
+    # Only here, as ArviZ takes a second to import.
+    import xarray as xr
+    from arviz_stats import compare
+    from arviz_stats.utils import ELPDDataLOO
 
-    def loss(weights: NDArray) -> tuple[float, NDArray]:
-        # With this penalty the optimum sums to one by itself, so bounds are the only constraint.
-        mixture = density @ weights
-        return weights.sum() - np.log(mixture).mean(), 1 - (density.T / mixture).mean(axis=1)
-
-    count = elpd.shape[1]
-    options = {"ftol": 1e-14, "gtol": 1e-9}
-    start, bounds = np.full(count, 1 / count), [(1e-12, None)] * count
-    weights = minimize(loss, start, jac=True, bounds=bounds, options=options).x
-    return np.round(weights / weights.sum(), 10)
+    # Relative to each person's best model, or ArviZ's densities underflow for long sessions.
+    relative = elpd - elpd.max(axis=1, keepdims=True)
+    unused: dict[str, Any] = {"se": 0, "p": 0, "n_samples": 0, "warning": False, "good_k": 1}
+    scores = {
+        column: ELPDDataLOO(
+            elpd=own.sum(), elpd_i=xr.DataArray(own), n_data_points=len(own), scale="log", **unused
+        )
+        for column, own in enumerate(relative.T)
+    }
+    weights = compare(scores, method="stacking", round_to="none")["weight"]
+    return weights.sort_index().to_numpy(float).clip(0, 1).round(10)
 
 
 def pseudo_bma(elpd: NDArray, seed: int) -> NDArray:
     """Akaike-like weights, averaged over the Bayesian bootstrap of participants."""
+    # ArviZ is fixed at 1,000 resamples, which doubles the Monte Carlo error, and ignores the seed.
     shares = np.random.default_rng(seed).dirichlet(np.ones(len(elpd)), BOOTSTRAP_DRAWS)
     return softmax(len(elpd) * shares @ elpd, axis=1).mean(axis=0)
 
