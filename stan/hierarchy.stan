@@ -67,7 +67,8 @@ functions {
     int whitening = centre + n_population;
     int covariates = whitening + n_population * n_population;
     int scale = covariates + n * n_covariates;
-    int h = scale + n * n_effects;
+    int limit = scale + n * n_effects;
+    int h = limit + n * n_effects;
     int J = h + n * n_effects;
 
     vector[n_population] population = segment(numbers, centre + 1, n_population);
@@ -171,7 +172,12 @@ functions {
     matrix[n, n_effects] d_x = rep_matrix(0, n, n_effects);
     matrix[n, n_effects] d_u = -z;
     for (j in 1:n_effects) {
-      for (i in 1:n_people) d_x[i, j] = scored[n_lanes + (j - 1) * n_people + i];
+      // The sampler stays exact under any force, since it weighs points by their true density.
+      for (i in 1:n_people) {
+        real slope = scored[n_lanes + (j - 1) * n_people + i];
+        real most = numbers[limit + (j - 1) * n + i];
+        d_x[i, j] = slope > most ? most : (slope < -most ? -most : slope);
+      }
       for (k in first[j]:j) {
         real a = A[j, k];
         for (i in 1:n) d_u[i, k] += a * d_x[i, j];

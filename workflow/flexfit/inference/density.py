@@ -24,6 +24,9 @@ class States:
     def __len__(self) -> int:
         return len(self.population)
 
+    def thinned(self, most: int) -> States:
+        return self[np.unique(np.linspace(0, len(self) - 1, most).astype(int))]
+
     @classmethod
     def joined(cls, parts: list[States]) -> States:
         return cls(
@@ -42,6 +45,7 @@ class Guide:
     shift: NDArray  # (participant, effect)
     precision: NDArray  # (participant, effect, effect)
     scale: NDArray  # (participant, effect): u is this times the sampler's variable
+    limit: NDArray  # (participant, effect): on the likelihood's gradient
 
 
 class Density:
@@ -61,7 +65,7 @@ class Density:
             hierarchy.fixed_guess_share,
             likelihood.n_lanes,
         ]
-        by_person = [hierarchy.covariates, guide.scale, guide.shift, guide.precision]
+        by_person = [hierarchy.covariates, guide.scale, guide.limit, guide.shift, guide.precision]
         self.numbers = np.concatenate(
             [
                 likelihood.numbers,

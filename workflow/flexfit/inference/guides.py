@@ -6,11 +6,15 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import logit
 
+from flexfit.inference.curvature import curvature, positive_part
 from flexfit.inference.density import Density, Guide, States
 from flexfit.inference.hierarchy import Hierarchy
-from flexfit.inference.modes import as_effects, curvature, find_modes, in_cells, positive_part
+from flexfit.inference.modes import find_modes, scattered
 
-MOST_STATES = 120  # that a guide is learnt from
+HESSIANS, GRADIENTS = 64, 400  # the most draws at which each is taken
+TRUST = 0.9  # a skewed likelihood is flatter in its tail than its mean curvature says
+SPIKE = 300  # times a participant's median curvature
+ROUGH = 60  # a gradient in the sampler's variables, where 1 is usual
 
 
 def first_guess(hierarchy: Hierarchy, count: int, rng: np.random.Generator) -> States:
@@ -18,10 +22,11 @@ def first_guess(hierarchy: Hierarchy, count: int, rng: np.random.Generator) -> S
     at, (normal, beta) = hierarchy.places, hierarchy.priors
     vector = np.r_[normal[:, 0], logit(beta[:, 0] / beta.sum(axis=1))]
     vector[at.sigma] = np.hypot(normal[at.mu, 1], normal[at.sigma, 1]) * 0.7
-    modes = find_modes(hierarchy, hierarchy.unpack(vector), rng)
+    population = hierarchy.unpack(vector)
+    modes = find_modes(hierarchy, population, scattered(hierarchy, population, 4, rng))
     root = np.linalg.cholesky(np.linalg.inv(modes.precision[0]))
     noise = rng.standard_normal((count, *modes.place[0].shape))
-    effects = as_effects(modes.place[0] + 0.7 * np.matvec(root, noise))
+    effects = modes.place[0] + 0.7 * np.matvec(root, noise)
     vector[at.mu] = effects.mean(axis=(0, 1))
     vector[at.sigma] = np.minimum(effects.std(axis=(0, 1)), 2 * normal[at.sigma, 1])
     width = np.full(at.size, 1.0)
@@ -37,25 +42,29 @@ def gaussian_likelihood(
 
     `trust` is the share of the likelihood's mean curvature that the Gaussian counts on.
     """
-    _, slope, hessian = curvature(
-        hierarchy, in_cells(hierarchy, effects.astype(float)), guess_share
-    )
-    precision, own = np.zeros((*effects.shape[1:], hierarchy.n_effects)), hierarchy.cells.T
-    precision[:, own[:, :, None], own[:, None, :]] = trust * positive_part(hessian.mean(axis=0))
-    return as_effects(slope.mean(axis=0)) + np.matvec(precision, effects.mean(axis=0)), precision
+    _, slope, hessian = curvature(hierarchy, effects.astype(float), guess_share)
+    # A rough likelihood has spikes, one of which would otherwise make the whole mean.
+    size = np.abs(hessian).max(axis=(-1, -2))
+    smooth = (size <= SPIKE * np.median(size, axis=0))[..., None]
+    precision = trust * positive_part(hessian.mean(axis=0, where=smooth[..., None]))
+    return slope.mean(axis=0, where=smooth) + np.matvec(precision, effects.mean(axis=0)), precision
 
 
-def learn_guide(hierarchy: Hierarchy, states: States, trust: float) -> Guide:
-    some = states[np.unique(np.linspace(0, len(states) - 1, MOST_STATES).astype(int))]
+def learn_guide(hierarchy: Hierarchy, states: States, rough: bool = False) -> Guide:
+    """A `rough` likelihood's pull on the sampler is limited, to a few times its usual size."""
+    some = states.thinned(HESSIANS)
     guess_share = hierarchy.unpack(some.population).guess_share
-    shift, precision = gaussian_likelihood(hierarchy, some.effects, guess_share, trust)
+    shift, precision = gaussian_likelihood(hierarchy, some.effects, guess_share, TRUST)
+    limit = np.full(shift.shape, np.finfo(float).max)
+    if rough:
+        pull = np.abs(hierarchy.likelihood.with_gradient(some.effects.mT, guess_share)[1].mT)
+        limit = 3 * np.nanquantile(pull, 0.9, axis=0)
     size = hierarchy.places.size
-    guide = Guide(
-        states.population.mean(axis=0), np.eye(size), shift, precision, np.ones_like(shift)
-    )
+    centre = states.population.mean(axis=0)
+    guide = Guide(centre, np.eye(size), shift, precision, np.ones_like(shift), limit)
 
     density = Density(hierarchy, guide)
-    points = density.points(states)
+    points = density.points(states.thinned(GRADIENTS))
     slopes = np.nan_to_num(density(points)[1])
     moves = points - points.mean(axis=0)
     spread, stiffness = (_covariance(a[:, :size]) for a in (moves, slopes - slopes.mean(axis=0)))
@@ -64,6 +73,13 @@ def learn_guide(hierarchy: Hierarchy, states: States, trust: float) -> Guide:
     spread, stiffness = (np.square(a[:, size:]).mean(axis=0) for a in (moves, slopes))
     scale = ((spread / stiffness) ** 0.25).reshape(shift.T.shape).T
     return replace(guide, whitening=whitening, scale=scale)
+
+
+def is_rough(density: Density, states: States) -> bool:
+    """Whether a gradient explodes just beyond the draws, as at the cliffs of an HGF's likelihood."""
+    points, size = density.points(states.thinned(4 * GRADIENTS)), len(density.guide.centre)
+    points[:, size:] += 0.6 * (points[:, size:] - points[:, size:].mean(axis=0))
+    return not (np.abs(density(points)[1][:, size:]) < ROUGH).all()
 
 
 def _covariance(deviations: NDArray) -> NDArray:

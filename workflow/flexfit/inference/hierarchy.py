@@ -104,6 +104,10 @@ class Hierarchy:
         return np.arange(self.n_effects) // self.n_conditions
 
     @cached_property
+    def condition_of(self) -> NDArray:
+        return np.arange(self.n_effects) % self.n_conditions
+
+    @cached_property
     def pairs(self) -> tuple[NDArray, NDArray]:
         """The later and the earlier effect of each correlated pair: one parameter's conditions."""
         later, earlier = np.nonzero(np.tril(np.equal.outer(*[self.parameter_of] * 2), -1))
@@ -128,7 +132,7 @@ class Hierarchy:
             table[at.mu[effect]] = parameter.mu_location, parameter.mu_scale
             table[at.sigma[effect]] = 0, parameter.sigma_scale
             table[at.slope[effect]] = 0, parameter.slope_scale
-        column = self.pairs[1] % self.n_conditions
+        column = self.condition_of[self.pairs[1]]
         table[at.partial] = LKJ_SHAPE + (self.n_conditions - 2 - column[:, None]) / 2
         if share := self.model.guess_share:
             table[at.guess_share] = share.prior
@@ -169,18 +173,14 @@ class Hierarchy:
         row = np.cumsum([p.fixed is None for p in self.model.parameters.values()]).clip(1) - 1
         return Likelihood(self.model, self.series, self.cells[row])
 
-    def by_cell(self, by_series: NDArray) -> NDArray:
-        """Sums over the last axis's series, as (..., participant, condition)."""
-        total = np.zeros((self.n_people, self.n_conditions, *by_series.shape[:-1]))
-        np.add.at(
-            total, (self.series.participant, self.series.condition), np.moveaxis(by_series, -1, 0)
-        )
-        return np.moveaxis(total, (0, 1), (-2, -1))
+    def by_person(self, by_series: NDArray) -> NDArray:
+        """Sums over each participant's series, along the last axis."""
+        firsts = np.searchsorted(self.series.participant, range(self.n_people))
+        return np.add.reduceat(by_series, firsts, axis=-1)
 
     def log_likelihood(self, effects: NDArray, guess_share: NDArray | float = 0) -> NDArray:
         """As (participant, draw), for effects as (participant, draw, effect)."""
-        by_series = self.likelihood(effects.transpose(1, 2, 0), guess_share)
-        return self.by_cell(by_series).sum(axis=-1).T
+        return self.by_person(self.likelihood(effects.transpose(1, 2, 0), guess_share)).T
 
     def guess_chances(self, effects: NDArray, guess_share: NDArray) -> NDArray:
         """That each series is a guess, as (series, draw)."""

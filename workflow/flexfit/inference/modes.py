@@ -1,9 +1,8 @@
 """Finds the modes of each participant's posterior, and moves the chains between them.
 
 Two very different accounts of one record can be divided by a valley that Stan's sampler never
-crosses, and R-hat cannot see a mode that no chain visits. A cell is one participant in one
-condition. Given the population, cells' likelihoods are independent, so all are handled at once.
-Arrays here end in (participant, condition, parameter).
+crosses, and R-hat cannot see a mode that no chain visits. Given the population, participants are
+independent, so all are handled at once. Arrays end in (participant, effect).
 """
 
 from dataclasses import dataclass
@@ -11,135 +10,143 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from flexfit.inference.curvature import curvature, positive_part
 from flexfit.inference.density import States
 from flexfit.inference.hierarchy import Hierarchy, Population
 
-STARTS, TRIES, STEPS = 12, 8, 16  # of the search; half its starts are the best of some tries
+TRIES = 8  # random points, of which the best becomes a start
+STEPS = 16  # from each start
 MOST_MODES = 3
 LEAST_SHARE, LEAST_VALLEY = 0.01, 3  # of a second mode that needs jumps: mass, and depth in nats
-CANDIDATES = 48  # for each cell in a jump
 DEGREES = 4  # of the t proposals, whose tails are heavier than any posterior's
-
-
-def in_cells(hierarchy: Hierarchy, effects: NDArray) -> NDArray:
-    return effects[..., hierarchy.cells.T]
-
-
-def as_effects(cells: NDArray) -> NDArray:
-    return cells.mT.reshape(*cells.shape[:-2], -1)
-
-
-def _heights(hierarchy: Hierarchy, cells: NDArray, guess_share: NDArray | float) -> NDArray:
-    return hierarchy.by_cell(hierarchy.likelihood(as_effects(cells).mT, guess_share))
-
-
-def curvature(
-    hierarchy: Hierarchy, cells: NDArray, guess_share: NDArray | float
-) -> tuple[NDArray, NDArray, NDArray]:
-    """Each cell's log-likelihood, its gradient, and minus its Hessian by differences."""
-    size, step = cells.shape[-1], 1e-5
-    nearby = cells + step * np.eye(size + 1, size, -1)[:, None, None, None]
-    shares = np.broadcast_to(guess_share, nearby.shape[:2]).ravel()
-    height, slope = hierarchy.likelihood.with_gradient(
-        as_effects(np.concatenate(nearby)).mT, shares
-    )
-    slope = np.nan_to_num(in_cells(hierarchy, slope.mT).reshape(nearby.shape), posinf=0, neginf=0)
-    hessian = np.moveaxis(slope[0] - slope[1:], 0, -1) / step
-    return hierarchy.by_cell(height[: len(cells)]), slope[0], (hessian + hessian.mT) / 2
-
-
-def positive_part(symmetric: NDArray) -> NDArray:
-    values, vectors = np.linalg.eigh(symmetric)
-    return (vectors * values.clip(0)[..., None, :]) @ vectors.mT
 
 
 @dataclass(frozen=True)
 class Modes:
-    """Each cell's largest few, along the first axis. A cell with fewer repeats its largest."""
+    """Each participant's largest few, along the first axis. One who has fewer repeats the first."""
 
     place: NDArray
     precision: NDArray  # of the posterior there
-    divided: NDArray  # (participant, condition): a valley parts two modes that both matter
+    divided: NDArray  # (participant,): a valley parts two modes that both matter
 
 
-def find_modes(hierarchy: Hierarchy, population: Population, rng: np.random.Generator) -> Modes:
-    """By damped Newton steps from scattered starts, under this population's margins."""
-    mean = in_cells(hierarchy, population.means(hierarchy.covariates))
-    sigma, share = in_cells(hierarchy, population.sigma), population.guess_share
-    identity = np.eye(sigma.shape[-1])
-    prior = identity / sigma[..., None] ** 2
+def scattered(
+    hierarchy: Hierarchy, population: Population, count: int, rng: np.random.Generator
+) -> NDArray:
+    """Starts for the search: half from anywhere in the ranges, and half where the data lead."""
+    mean = population.means(hierarchy.covariates)
+    shape = (TRIES, count // 2, hierarchy.n_people, len(hierarchy.cells))
+    tries = 1.8 * rng.standard_normal(shape)[..., hierarchy.parameter_of]
+    height = _heights(hierarchy, tries, population)
+    best = np.take_along_axis(tries, height.argmax(axis=0)[None, ..., None], 0)[0]
+    return np.concatenate([best, mean + 2 * rng.standard_normal(best.shape) @ population.factor.T])
+
+
+def _heights(hierarchy: Hierarchy, effects: NDArray, population: Population) -> NDArray:
+    flat = effects.reshape(-1, *effects.shape[-2:])
+    found = hierarchy.by_person(hierarchy.likelihood(flat.mT, population.guess_share))
+    return found.reshape(effects.shape[:-1])
+
+
+def find_modes(hierarchy: Hierarchy, population: Population, starts: NDArray) -> Modes:
+    """By damped Newton steps from these starts."""
+    mean, prior = population.means(hierarchy.covariates), population.precision
 
     def log_prior(x: NDArray) -> NDArray:
-        return -0.5 * np.square((x - mean) / sigma).sum(axis=-1)
+        return -0.5 * np.vecdot((x - mean) @ prior, x - mean)
 
-    def log_posterior(x: NDArray) -> NDArray:
-        found = _heights(hierarchy, x.reshape(-1, *mean.shape), share)
-        return found.reshape(x.shape[:-1]) + log_prior(x)
-
-    tries = mean + 1.5 * sigma * rng.standard_normal((TRIES, STARTS // 2, *mean.shape))
-    best = np.take_along_axis(tries, log_posterior(tries).argmax(axis=0)[None, ..., None], 0)[0]
-    x = np.concatenate([best, mean + 2 * sigma * rng.standard_normal(best.shape)])
-    height, slope, hessian = curvature(hierarchy, x, share)
-    damping = np.abs(hessian * sigma[..., None] ** 2).max(axis=(-1, -2)) + 1
+    x = starts.astype(float)
+    height, slope, hessian = curvature(hierarchy, x, population.guess_share)
+    damping = np.abs(hessian).max(axis=(-1, -2)) + 1
     for _ in range(STEPS):
-        pull = (slope - (x - mean) / sigma**2)[..., None]
-        step = np.linalg.solve(hessian + prior * (1 + damping[..., None, None]), pull)[..., 0]
-        moved = x + step / np.abs(step / sigma).max(axis=-1, keepdims=True).clip(1)
-        found = curvature(hierarchy, moved, share)
+        damped = hessian + prior + damping[..., None, None] * np.eye(len(prior))
+        step = np.linalg.solve(damped, (slope - (x - mean) @ prior)[..., None])[..., 0]
+        moved = x + step / np.abs(step).max(axis=-1, keepdims=True).clip(1)
+        found = curvature(hierarchy, moved, population.guess_share)
         better = found[0] + log_prior(moved) > height + log_prior(x)
         for old, new in zip((x, height, slope, hessian), (moved, *found), strict=True):
             old[better] = new[better]
         damping = np.where(better, damping / 4, 4 * damping + 1)
 
     height += log_prior(x)
-    precision, remaining, chosen = positive_part(hessian) + prior, height.copy(), []
+    remaining, people = height.copy(), np.arange(len(mean))
+    chosen: list[NDArray] = []
+    precisions = []
     for _ in range(MOST_MODES):
-        chosen.append(top := remaining.argmax(axis=0)[None])
-        if len(chosen) > 1:
-            top[:] = np.where(np.isfinite(remaining).any(axis=0), top, chosen[0])
-        gap = x - np.take_along_axis(x, top[..., None], 0)
-        remaining[np.vecdot(gap, np.matvec(precision, gap)) < 4] = -np.inf
-    index = (np.concatenate(chosen), *np.indices(mean.shape[:2], sparse=True))
-    x, height, precision = x[index], height[index], precision[index]
+        top = remaining.argmax(axis=0)
+        chosen.append(np.where(np.isfinite(remaining).any(axis=0), top, [*chosen, top][0]))
+        # Capped, since a rough likelihood's Hessian can be too large to factor.
+        precisions.append(positive_part(hessian[chosen[-1], people].clip(-1e8, 1e8)) + prior)
+        gap = x - x[chosen[-1], people]
+        remaining[np.vecdot(gap, np.matvec(precisions[-1], gap)) < 4] = -np.inf
+    x, height, precision = x[chosen, people], height[chosen, people], np.array(precisions)
 
     mass = height - np.linalg.slogdet(precision)[1] / 2
-    between = x[0] + np.linspace(0, 1, 7)[1:-1, None, None, None, None] * (x[1:] - x[0])
-    valley = height[1:] - log_posterior(between).min(axis=0)
+    between = x[0] + np.linspace(0, 1, 7)[1:-1, None, None, None] * (x[1:] - x[0])
+    valley = height[1:] - (_heights(hierarchy, between, population) + log_prior(between)).min(axis=0)
     matters = mass[1:] - mass[0] > np.log(LEAST_SHARE)
     return Modes(x, precision, (matters & (valley > LEAST_VALLEY)).any(axis=0))
 
 
-def jump(hierarchy: Hierarchy, modes: Modes, state: States, rng: np.random.Generator) -> States:
-    """Redraws each cell given the population and the participant's other cells.
+class Jumps:
+    """Redraws some participants' effects given the population, without any gradient.
 
     The present value joins independent candidates, and one is picked by its importance weight.
-    That leaves the posterior exactly as it is (iterated sampling importance resampling).
+    That leaves the posterior exactly as it is (iterated sampling importance resampling). It is
+    done for all of a participant's effects, and then condition by condition.
     """
-    population, effects = hierarchy.unpack(state.population[0]), state.effects[0].copy()
-    means, people = population.means(hierarchy.covariates), np.arange(len(effects))
-    for condition, own in enumerate(hierarchy.cells.T):
-        tightness = np.diag(population.precision)[own]
-        expected = effects[:, own] - ((effects - means) @ population.precision)[:, own] / tightness
-        # The proposal has a t at each mode, and one where the population expects the cell.
-        centres = np.concatenate([modes.place[:, :, condition], expected[None]])
-        prior = np.broadcast_to(np.diag(tightness), modes.precision[:1, :, 0].shape)
-        roots = np.linalg.cholesky(np.concatenate([modes.precision[:, :, condition], prior]))
-        which = rng.integers(len(centres), size=(CANDIDATES, len(people)))
-        noise = rng.standard_normal((*which.shape, len(own)))
-        noise /= np.sqrt(rng.chisquare(DEGREES, (*which.shape, 1)) / DEGREES)
-        drawn = centres[which, people] + np.vecmat(noise, np.linalg.inv(roots)[which, people])
-        candidates = np.concatenate([effects[None, :, own], drawn])
 
-        white = (candidates.swapaxes(0, 1) - centres[:, :, None]) @ roots
-        log_t = -(DEGREES + len(own)) / 2 * np.log1p(np.vecdot(white, white) / DEGREES)
-        log_t += np.linalg.slogdet(roots)[1][..., None]
-        tried = np.tile(effects, (len(candidates), 1, 1))
+    def __init__(
+        self, hierarchy: Hierarchy, modes: Modes, seen: States, people: NDArray, candidates: int
+    ) -> None:
+        self.hierarchy, self.people = hierarchy.of_participants(people), people
+        self.candidates = candidates
+        draws = seen.effects[:, people].astype(float).swapaxes(0, 1)
+        centred = draws - (mean := draws.mean(axis=1))[:, None]
+        spread = centred.mT @ centred / len(seen) + 1e-6 * np.eye(hierarchy.n_effects)
+        # The proposal has a t at each mode, one on the chains' draws, and one on the population.
+        self.centres = np.concatenate([modes.place[:, people], mean[None]])
+        self.precisions = np.concatenate([modes.precision[:, people], np.linalg.inv(spread)[None]])
+        every = np.arange(hierarchy.n_effects)
+        self.blocks = [every, *hierarchy.cells.T] if hierarchy.n_conditions > 1 else [every]
+
+    def __call__(self, state: States, rng: np.random.Generator) -> States:
+        population, effects = self.hierarchy.unpack(state.population[0]), state.effects.copy()
+        for block in self.blocks:
+            effects[0, self.people] = self._redraw(effects[0, self.people], block, population, rng)
+        return States(state.population, effects)
+
+    def _redraw(
+        self, effects: NDArray, own: NDArray, population: Population, rng: np.random.Generator
+    ) -> NDArray:
+        people, square = np.arange(len(effects)), (..., own[:, None], own)
+        prior = population.precision[square]
+        pull = (effects - population.means(self.hierarchy.covariates)) @ population.precision
+        expected = effects[:, own] - np.linalg.solve(prior, pull[:, own].T).T
+        centres = np.concatenate([self.centres[..., own], expected[None]])
+        precisions = [self.precisions[square], np.tile(prior, (1, len(people), 1, 1))]
+        roots = np.linalg.cholesky(np.concatenate(precisions))
+
+        # As many come from each t. The present value takes the place of one, from a t that is
+        # picked by how likely it was to give that value.
+        shape = (*centres.shape[:2], self.candidates // len(centres))
+        noise = rng.standard_normal((*shape, len(own)))
+        noise /= np.sqrt(rng.chisquare(DEGREES, (*shape, 1)) / DEGREES)
+        candidates = np.hstack(centres[:, :, None] + noise @ np.linalg.inv(roots))
+        white = (effects[:, None, own] - centres[:, :, None]) @ roots
+        blame = _log_t(white, roots)[..., 0] + rng.gumbel(size=shape[:2])
+        candidates[people, blame.argmax(axis=0) * shape[2]] = effects[:, own]
+
+        tried = np.repeat(effects[:, None], candidates.shape[1], axis=1)
         tried[..., own] = candidates
-        weight = _heights(hierarchy, in_cells(hierarchy, tried), population.guess_share)[
-            ..., condition
-        ]
-        weight -= 0.5 * np.square(candidates - expected) @ tightness + np.logaddexp.reduce(log_t).T
-        effects[:, own] = candidates[
-            (weight + rng.gumbel(size=weight.shape)).argmax(axis=0), people
-        ]
-    return States(state.population, effects[None])
+        gap = candidates - expected[:, None]
+        weight = _heights(self.hierarchy, tried.swapaxes(0, 1), population).T
+        weight -= 0.5 * np.vecdot(gap @ prior, gap)
+        weight -= np.logaddexp.reduce(_log_t((candidates - centres[:, :, None]) @ roots, roots))
+        return tried[people, (weight + rng.gumbel(size=weight.shape)).argmax(axis=1)]
+
+
+def _log_t(white: NDArray, roots: NDArray) -> NDArray:
+    """Up to a constant, from points whitened by the Cholesky factors of the precisions."""
+    log_determinant = np.log(np.diagonal(roots, axis1=-2, axis2=-1)).sum(axis=-1, keepdims=True)
+    return log_determinant - (DEGREES + white.shape[-1]) / 2 * np.log1p(np.vecdot(white, white) / DEGREES)

@@ -4,7 +4,7 @@ import logging
 import os
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from pathlib import Path
@@ -14,11 +14,11 @@ from threadpoolctl import threadpool_limits
 
 from flexfit.config.models import Sampling
 from flexfit.inference.chains import Runner, Stretch
-from flexfit.inference.convergence import MAX_DEPTH, Diagnostics
+from flexfit.inference.convergence import MAX_DEPTH, Diagnostics, participant_rhats
 from flexfit.inference.density import Density, States
-from flexfit.inference.guides import first_guess, learn_guide
+from flexfit.inference.guides import first_guess, is_rough, learn_guide
 from flexfit.inference.hierarchy import Hierarchy
-from flexfit.inference.modes import Modes, find_modes, jump
+from flexfit.inference.modes import Jumps, find_modes, scattered
 from flexfit.inference.posterior import Posterior
 from flexfit.models.compiler import sampler
 
@@ -28,7 +28,9 @@ CHAINS = 4
 WARM_UP = ((30, 5), (60, 6), (50, 7))  # each window's draws and tree depth
 ADAPT_DELTA = 0.8
 SHORTER_STEP = 0.6  # after a divergence
-STRETCH, SHORT_STRETCH = 250, 25  # draws between jumps, and where a participant has several modes
+STRETCH, SHORT_STRETCH = 250, 10  # draws between jumps: for everyone, and for those in need
+STARTS, CANDIDATES = 8, 40  # for each participant, in the search for modes and in a jump
+STUCK_RHAT = 1.05
 MOST_KEPT = 2000  # draws per chain; longer chains are thinned
 MOST_DOUBLINGS = 4
 SECONDS_BETWEEN_NEWS = 15
@@ -56,6 +58,8 @@ def fit_hierarchy(
         "rounds": run.rounds,
         "iterations": run.drawn[0],
         "sampler": f"guided, jumps every {run.stretch}",
+        "divided_participants": int(run.divided.sum()),
+        "rough_likelihood": int(run.rough),
         "restarted_chains": run.restarts,
         "gradients": run.gradients,
         "cpu_seconds": cpu_seconds() - started,
@@ -87,30 +91,45 @@ class _Run:
         self.rounds, self.restarts, self.gradients = 1, 0, 0
         self.last_news = time.monotonic()
 
+        # Participants with several modes need frequent jumps. Under a rough likelihood all do.
+        self.divided, self.rough = np.zeros(hierarchy.n_people, dtype=bool), False
+        self.jumps: list[Jumps] = []
+
         seen = first_guess(hierarchy, 100, rng)
         self.ends, self.step_size = [seen[c : c + 1] for c in range(CHAINS)], 0.3
-        self.modes: Modes | None = None
         for window, (count, depth) in enumerate(WARM_UP):
-            self._guide(seen, search=window == 1)
+            self._learn(seen, search=window == 1)
             stretches = self._advance(dict.fromkeys(range(CHAINS), count), depth, ADAPT_DELTA)
             steps = [stretch.statistics["step_size"][-1] for stretch in stretches]
             self.step_size = float(np.exp(np.log(steps).mean()))
             seen = States.joined([stretch.states[count // 4 :] for stretch in stretches])
             self._news(f"warming up, part {window + 1} of {len(WARM_UP)} done")
+        self.seen = seen
 
-    def _guide(self, seen: States, search: bool = False) -> None:
-        guide = learn_guide(self.hierarchy, seen, 0.7)
-        self.runner = Runner(Density(self.hierarchy, guide), self.scratch)
-        if search:
-            population = self.hierarchy.unpack(seen.population.mean(axis=0))
-            self.modes = find_modes(self.hierarchy, population, self.rng)
-            self.stretch = SHORT_STRETCH if self.modes.divided.any() else STRETCH
+    def _learn(self, seen: States, search: bool) -> None:
+        hierarchy = self.hierarchy
+        guide = learn_guide(hierarchy, seen, self.rough)
+        self.runner = Runner(Density(hierarchy, guide), self.scratch)
+        if not search:
+            return
+        population = hierarchy.unpack(seen.population.mean(axis=0))
+        starts = [seen.thinned(CHAINS).effects, scattered(hierarchy, population, STARTS, self.rng)]
+        modes = find_modes(hierarchy, population, np.concatenate(starts))
+        self.divided |= modes.divided
+        self.jumps = [Jumps(hierarchy, modes, seen, np.arange(hierarchy.n_people), CANDIDATES)]
+        if len(people := np.flatnonzero(self.divided | self.rough)):
+            candidates = CANDIDATES * min(6, hierarchy.n_people // len(people) + 1)
+            self.jumps.append(Jumps(hierarchy, modes, seen, people, candidates))
+
+    @property
+    def stretch(self) -> int:
+        return SHORT_STRETCH if self.jumps[1:] else STRETCH
 
     def _advance(self, counts: dict[int, int], depth: int, adapt_delta: float = 0) -> list[Stretch]:
         def advance(chain: int) -> Stretch:
             start, rng = self.ends[chain], self.rngs[chain]
-            if self.modes:
-                start = jump(self.hierarchy, self.modes, start, rng)
+            for jump in self.jumps[bool(self.drawn[chain] % STRETCH) :]:
+                start = jump(start, rng)
             stretch = self.runner.run(start, counts[chain], self.step_size, depth, rng, adapt_delta)
             self.ends[chain] = States.joined([stretch.states[-1:]])
             return stretch
@@ -120,36 +139,49 @@ class _Run:
         self.gradients += int(sum(stretch.statistics["n_steps"].sum() for stretch in stretches))
         return stretches
 
+    def _so_far(self) -> States:
+        kept = [part.states for parts in self.kept for part in parts]
+        return States.joined([self.seen, *kept]).thinned(CHAINS * STRETCH)
+
+    def _restart(self, chains: Iterable[int]) -> None:
+        """Their draws become warm-up."""
+        for chain in chains:
+            self.kept[chain], self.drawn[chain] = [], 0
+            self.restarts += 1
+
+    def _mend_divergence(self, chains: list[int]) -> None:
+        """Those chains start again from where they are. All go on with shorter steps."""
+        self.tell("a chain diverged, so it starts again and all take shorter steps")
+        self.seen = self._so_far()
+        # No step is short enough for a cliff. Jumps need no gradient, so they explore it instead.
+        found_cliff = not self.rough and is_rough(self.runner.density, self.seen)
+        self.rough |= found_cliff
+        self._learn(self.seen, search=found_cliff)
+        self.step_size *= SHORTER_STEP ** (0.5 if found_cliff else 1)
+        self._restart(chains)
+
     def _news(self, text: str) -> None:
         if time.monotonic() - self.last_news > SECONDS_BETWEEN_NEWS:
             self.last_news = time.monotonic()
             self.tell(text)
 
     def _reach(self, length: int, max_rounds: int) -> int:
-        """Brings every chain to this length, and returns the divergences that it had to keep.
-
-        A chain that diverges starts again from where it is, and all go on with shorter steps.
-        """
+        """Brings every chain to this length, and returns the divergences that it had to keep."""
         divergences, started, done = 0, time.monotonic(), 0
         while short := [chain for chain in range(CHAINS) if self.drawn[chain] < length]:
-            stretches = self._advance(
-                {chain: min(self.stretch, length - self.drawn[chain]) for chain in short}, MAX_DEPTH
-            )
-            counts = [int(stretch.statistics["diverging"].sum()) for stretch in stretches]
-            retries = any(counts) and self.rounds < max_rounds
-            for chain, stretch, count in zip(short, stretches, counts, strict=True):
+            counts = {chain: min(self.stretch, length - self.drawn[chain]) for chain in short}
+            stretches, diverged = self._advance(counts, MAX_DEPTH), {}
+            for chain, stretch in zip(short, stretches, strict=True):
                 first = -self.drawn[chain] % self.thin
                 self.kept[chain].append(stretch[first :: self.thin].compact())
                 self.drawn[chain] += len(stretch)
-                if retries and count:
-                    self.kept[chain], self.drawn[chain] = [], 0
-                    self.restarts += 1
-                else:
-                    divergences += count
-            if retries:
+                if count := int(stretch.statistics["diverging"].sum()):
+                    diverged[chain] = count
+            if diverged and self.rounds < max_rounds:
                 self.rounds += 1
-                self.step_size *= SHORTER_STEP
-                self.tell("a chain diverged, so it starts again and all take shorter steps")
+                self._mend_divergence(list(diverged))
+            else:
+                divergences += sum(diverged.values())
             done += sum(map(len, stretches))
             left = (time.monotonic() - started) * (CHAINS * length - sum(self.drawn)) / done
             eta = f"{left:.0f} s" if left < 120 else f"{left / 60:.0f} minutes"
@@ -158,21 +190,29 @@ class _Run:
 
     def sample(self, sampling: Sampling) -> tuple[Posterior, Diagnostics]:
         """Doubles the chains for as long as that could meet the standard."""
-        for doublings in range(MOST_DOUBLINGS + 1):
+        doublings = 0
+        while True:
             length = sampling.draws * 2**doublings
             if length > self.thin * MOST_KEPT:
                 self.thin *= 2
                 self.kept = [[Stretch.joined(parts)[::2]] for parts in self.kept]
             divergences = self._reach(length, sampling.max_rounds)
-            chains = [Stretch.joined(parts) for parts in self.kept]
-            self.kept = [[chain] for chain in chains]
-            fit = Posterior.from_draws(self.hierarchy, chains)
+            self.kept = [[Stretch.joined(parts)] for parts in self.kept]
+            fit = Posterior.from_draws(self.hierarchy, [chain for (chain,) in self.kept])
             diagnostics = Diagnostics.of(fit, divergences)
-            doublings_left = min(MOST_DOUBLINGS - doublings, sampling.max_rounds - self.rounds)
-            if not diagnostics.misses or not doublings_left:
-                break
-            if doublings and diagnostics.shortfall > 2 * 2**doublings_left:
-                break
+            left = min(MOST_DOUBLINGS - doublings, sampling.max_rounds - self.rounds)
+            hopeless = doublings and diagnostics.shortfall > 2 * 2**left
+            if not diagnostics.misses or not left or hopeless:
+                return fit, diagnostics
             self.rounds += 1
             self.tell(f"short of the standard ({', '.join(diagnostics.misses)}); sampling on")
-        return fit, diagnostics
+            # Chains that disagree about someone are in different modes, which the search missed.
+            rhats = participant_rhats(fit).reshape(-1, *self.hierarchy.series.answered.shape)
+            stuck = (rhats > STUCK_RHAT).any(axis=(0, 2)) & ~self.divided
+            self.divided |= stuck
+            self.seen = self._so_far()
+            self._learn(self.seen, search=bool(self.divided.any()))
+            if stuck.any() and not doublings and diagnostics.shortfall > 4:
+                self._restart(range(CHAINS))
+            else:
+                doublings += 1
