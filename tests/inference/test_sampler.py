@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -6,7 +7,6 @@ import made_up
 import numpy as np
 import pytest
 from arviz_stats.base import array_stats
-from flexfit.inference.pilot import run_pilot
 from scipy.special import ndtr
 
 import flexfit
@@ -14,9 +14,11 @@ from flexfit.analyses.parameters.estimates import estimate_tables, slope_table
 from flexfit.analyses.replicates import Template
 from flexfit.config.models import Sampling
 from flexfit.config.task import TaskDesign
-from flexfit.inference import sampler
-from flexfit.inference.chains import Settings
+from flexfit.inference import convergence, sampler
+from flexfit.inference.chains import Runner
 from flexfit.inference.convergence import Diagnostics
+from flexfit.inference.density import Guide
+from flexfit.inference.guides import first_guess, learn_guide
 from flexfit.inference.hierarchy import Population, natural
 from flexfit.inference.posterior import Posterior
 from flexfit.inference.quantities import population_moments
@@ -37,25 +39,29 @@ def assert_same_posterior(*fits):
 
 
 @pytest.mark.parametrize("model", ["cu", "rp"])  # R-P is misspecified for these ten CU learners
-def test_the_pilot_changes_no_posterior(model):
+def test_neither_the_guide_nor_a_limit_changes_the_posterior(model, monkeypatch):
     h = made_up.hierarchy(model, made_up.learners(10, seed=2))
-    plain = Settings("plain", 0.95, 500, guided=False)
-    fits = [fit_hierarchy(h, Sampling(), 1), fit_hierarchy(h, Sampling(), 2, ladder=[plain])]
-    assert fits[0].converged and fits[0].tree.attrs["sampler"].startswith("guided")
-    assert_same_posterior(*fits)
+    guided = fit_hierarchy(h, Sampling(), 1)
+    assert guided.converged
+
+    def plain(hierarchy, states, rough):
+        zeros = np.zeros((h.n_people, h.n_effects))
+        size, nothing = h.places.size, np.zeros((*zeros.shape, h.n_effects))
+        return Guide(np.zeros(size), 0.3 * np.eye(size), zeros, nothing, zeros + 1, zeros + 1e300)
+
+    def limited(hierarchy, states, rough):
+        guide = learn_guide(hierarchy, states, rough=True)
+        return replace(guide, limit=guide.limit / 3)
+
+    for other in (plain, limited):
+        monkeypatch.setattr(sampler, "learn_guide", other)
+        assert_same_posterior(guided, fit_hierarchy(h, Sampling(max_rounds=1), 2))
 
 
-def test_the_grid_changes_no_posterior(twelve, monkeypatch):
-    monkeypatch.setattr("flexfit.inference.stan_data.suits_grid", lambda *_: True)
-    on_grid = fit_hierarchy(twelve[1].hierarchy, Sampling(), 2)
-    assert on_grid.converged
-    assert_same_posterior(on_grid, twelve[1])
-
-
-def test_the_pilot_finds_the_population_of_a_large_group():
+def test_the_first_guess_is_near_the_population_of_a_large_group():
     h = made_up.hierarchy("cu", made_up.learners(500, beta={"mean": 1, "sd": 0.3}))
-    mu, sigma = run_pilot(h, np.random.default_rng(0)).mode[[1, 4]]
-    assert 5 * ndtr(mu / np.hypot(1, sigma)) == pytest.approx(1, abs=0.15)
+    mu, sigma = first_guess(h, 10, np.random.default_rng(0)).population.mean(axis=0)[[1, 4]]
+    assert 5 * ndtr(mu / np.hypot(1, sigma)) == pytest.approx(1, abs=0.3)
 
 
 def test_the_draws_do_not_depend_on_the_cores(twelve):
@@ -83,21 +89,61 @@ def test_short_chains_are_extended_and_long_ones_thinned(twelve, monkeypatch):
     assert fit.n_draws == 4 * min(200, attrs["iterations"])
 
 
-def test_divergences_lead_to_safer_settings_within_the_bound(twelve):
-    ladder = [Settings("reckless", 0.1, 30), *sampler.LADDER[1:]]
-    stopped = fit_hierarchy(twelve[1].hierarchy, Sampling(max_rounds=1), 1, ladder=ladder)
+def test_divergences_lead_to_shorter_steps_within_the_bound(twelve, monkeypatch):
+    monkeypatch.setattr(sampler, "ADAPT_DELTA", 0.1)
+    stopped = fit_hierarchy(twelve[1].hierarchy, Sampling(max_rounds=1), 1)
     assert not stopped.converged and "divergent" in stopped.tree.attrs["misses"]
-    mended = fit_hierarchy(twelve[1].hierarchy, Sampling(), 1, ladder=ladder)
-    assert mended.converged and mended.tree.attrs["sampler"] != "reckless"
+    mended = fit_hierarchy(twelve[1].hierarchy, Sampling(), 1)
+    assert mended.converged and mended.tree.attrs["restarted_chains"]
+    assert not mended.tree["sample_stats"]["diverging"].any()
 
 
-def test_a_divergent_chain_spares_the_others_whatever_the_cores(twelve):
-    ladder, told = [Settings("reckless", 0.1, 30), sampler.LADDER[0]], []
-    sampling = Sampling(draws=200, max_rounds=2)
-    one = fit_hierarchy(twelve[1].hierarchy, sampling, 1, 1, told.append, ladder)
-    assert 0 < sum("reckless" in line for line in told) < sampler.CHAINS
-    four = fit_hierarchy(twelve[1].hierarchy, sampling, 1, 4, ladder=ladder)
+def test_a_divergent_chain_spares_the_others_whatever_the_cores(twelve, monkeypatch):
+    h, run = twelve[1].hierarchy, Runner.run
+    sampling = Sampling(draws=250, max_rounds=2)
+    undisturbed = fit_hierarchy(h, Sampling(draws=250, max_rounds=1), 1).tree["posterior"]["mu"]
+    marked = undisturbed[2, -1, 0].item()
+
+    def diverging_once(self, *arguments):
+        stretch = run(self, *arguments)
+        stretch.statistics["diverging"][-1] = stretch.states.population[-1, 0] == marked
+        return stretch
+
+    monkeypatch.setattr(Runner, "run", diverging_once)
+    one, four = (fit_hierarchy(h, sampling, 1, threads) for threads in (1, 4))
+    kept = (one.tree["posterior"]["mu"] == undisturbed).all(["draw", "parameter"])
+    assert list(kept) == [True, True, False, True] and one.tree.attrs["restarted_chains"] == 1
     assert one.tree["posterior"].equals(four.tree["posterior"])
+
+
+def test_sampling_stops_when_more_would_not_help(twelve, monkeypatch):
+    monkeypatch.setattr(convergence, "MIN_ESS", 1e6)
+    attrs = fit_hierarchy(twelve[1].hierarchy, Sampling(draws=250), 1).tree.attrs
+    assert not attrs["converged"] and attrs["iterations"] == 500
+
+
+def test_a_long_fit_tells_how_long_is_left(twelve, monkeypatch):
+    monkeypatch.setattr(sampler, "SECONDS_BETWEEN_NEWS", 0)
+    fit_hierarchy(twelve[1].hierarchy, Sampling(draws=500, max_rounds=1), 1, 1, (told := []).append)
+    assert any(re.fullmatch(r"draw 250 of 500; about \d+ s left.*", line) for line in told)
+
+
+def test_tree_depth_and_energy_are_checked(twelve, monkeypatch):
+    fit = twelve[1]
+    assert fit.tree.attrs["min_ebfmi"] == pytest.approx(az.bfmi(fit.tree)["energy"].min(), rel=0.01)
+    assert fit.tree.attrs["share_at_max_depth"] == 0
+    for module in (sampler, convergence):
+        monkeypatch.setattr(module, "MAX_DEPTH", 2)
+    capped = fit_hierarchy(fit.hierarchy, Sampling(draws=100, max_rounds=1), 1)
+    assert capped.tree.attrs["share_at_max_depth"] > 0.9
+
+
+def test_the_worst_participant_is_the_one_that_arviz_finds():
+    fit = fit_hierarchy(
+        made_up.hierarchy("cu", made_up.learners(60)), Sampling(draws=60, max_rounds=1), 1
+    )
+    rhats = az.rhat(fit.tree, var_names=["eta", "beta", "alpha"]).to_dataset().to_array()
+    assert fit.tree.attrs["max_participant_rhat"] == pytest.approx(rhats.max())
 
 
 @pytest.mark.parametrize(
@@ -125,7 +171,7 @@ def test_population_means_and_sds_match_a_large_sample():
     )
     covariates = rng.normal(0.5, 1, (40, 1))
     mean, sd = population_moments(
-        model, Population(mu[None], slope[None], np.diag(sigma)[None]), covariates
+        model, Population(mu[None], slope[None], np.diag(sigma)[None], np.zeros(1)), covariates
     )
     people = natural(
         model,

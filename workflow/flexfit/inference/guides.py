@@ -76,7 +76,7 @@ def learn_guide(hierarchy: Hierarchy, states: States, rough: bool = False) -> Gu
 
 
 def is_rough(density: Density, states: States) -> bool:
-    """Whether a gradient explodes just beyond the draws, as at the cliffs of an HGF's likelihood."""
+    """Whether a gradient explodes just beyond the draws, as at a cliff in an HGF's likelihood."""
     points, size = density.points(states.thinned(4 * GRADIENTS)), len(density.guide.centre)
     points[:, size:] += 0.6 * (points[:, size:] - points[:, size:].mean(axis=0))
     return not (np.abs(density(points)[1][:, size:]) < ROUGH).all()

@@ -83,7 +83,9 @@ def find_modes(hierarchy: Hierarchy, population: Population, starts: NDArray) ->
 
     mass = height - np.linalg.slogdet(precision)[1] / 2
     between = x[0] + np.linspace(0, 1, 7)[1:-1, None, None, None] * (x[1:] - x[0])
-    valley = height[1:] - (_heights(hierarchy, between, population) + log_prior(between)).min(axis=0)
+    valley = height[1:] - (_heights(hierarchy, between, population) + log_prior(between)).min(
+        axis=0
+    )
     matters = mass[1:] - mass[0] > np.log(LEAST_SHARE)
     return Modes(x, precision, (matters & (valley > LEAST_VALLEY)).any(axis=0))
 
@@ -149,4 +151,6 @@ class Jumps:
 def _log_t(white: NDArray, roots: NDArray) -> NDArray:
     """Up to a constant, from points whitened by the Cholesky factors of the precisions."""
     log_determinant = np.log(np.diagonal(roots, axis1=-2, axis2=-1)).sum(axis=-1, keepdims=True)
-    return log_determinant - (DEGREES + white.shape[-1]) / 2 * np.log1p(np.vecdot(white, white) / DEGREES)
+    return log_determinant - (DEGREES + white.shape[-1]) / 2 * np.log1p(
+        np.vecdot(white, white) / DEGREES
+    )
