@@ -1,16 +1,8 @@
 """What later stages make of awkward but valid data."""
 
-import numpy as np
 import pandas as pd
 
 from flexfit.analyses.design import average_label
-from flexfit.tasks.bandits.choices import Choices
-
-
-def test_a_blank_beside_a_reversal_keeps_it(load):
-    rows = [f"a,1,1,{best}" for best in ["", 1, 1, "", 2, "", 2, 1]] + ["b,1,1,", "b,1,1,2"]
-    trials = load(" / ".join(["participant,choice,outcome,correct_option", *rows])).trials
-    assert np.flatnonzero(Choices.from_trials(trials).reversal).tolist() == [4, 7]
 
 
 def test_the_average_is_never_named_as_a_condition():

@@ -2,26 +2,21 @@ from itertools import groupby
 
 import made_up
 import numpy as np
-import pandas as pd
 import plain
 import pytest
-from scipy.special import ndtr, ndtri
 
 import flexfit
-from flexfit.analyses.optimal.tables import find_optimal
-from flexfit.cli import simulate
 from flexfit.config.task import TaskDesign
-from flexfit.errors import FlexfitError
-from flexfit.inference.cohorts import probit_scale
-from flexfit.locations import bundled
+from flexfit.data.trials import Trials
 from flexfit.models.cards import load_model
-from flexfit.models.play import expected_accuracy, play
-from flexfit.tasks.bandits.schedules import designed_schedule, feedback_rates, recorded_schedule
+from flexfit.models.free_play import expected_accuracy, play
+from flexfit.tasks.bandits.task import Task
 
 TASK = TaskDesign(
     trials=30, reversals_after=[15], first_correct="first_choice", win_probability=0.75
 )
 P = {"eta": 0.4, "beta": 2.0, "alpha": 0.2}
+SCHEDULE = Task(Trials.planned(["p"], [""]), TASK).schedule()
 
 
 def accuracy_by_hand(rng):
@@ -38,11 +33,9 @@ def accuracy_by_hand(rng):
 def test_free_play_matches_a_plain_simulation():
     rng, model, values = np.random.default_rng(0), load_model("cu"), np.array([[list(P.values())]])
     expected = np.mean([accuracy_by_hand(rng) for _ in range(6000)], axis=0)
-    played = play(model, designed_schedule(TASK), values.repeat(6000, axis=1), seed=1)
-    assert (played.chose_a == played.a_was_correct).mean(axis=0) == pytest.approx(
-        expected, abs=0.035
-    )
-    found = expected_accuracy(model, designed_schedule(TASK), values, 20_000, seed=1)
+    played = play(model, SCHEDULE, values.repeat(6000, axis=1), rng)
+    assert played.chose_correct.mean(axis=0) == pytest.approx(expected, abs=0.035)
+    found = expected_accuracy(model, SCHEDULE, values, 20_000, seed=1)
     assert found.item() == pytest.approx(expected.mean(), abs=0.005)
 
 
@@ -70,45 +63,37 @@ def test_a_criterion_task_reverses_as_described():
 
 
 def test_recorded_schedules_replay_the_real_feedback():
-    trials = made_up.learners(30)
-    trials.loc[5, ["choice", "outcome"]] = np.nan
-    played = play(
-        load_model("cu"),
-        recorded_schedule(trials, feedback_rates(trials)),
-        np.tile(list(P.values()), (30, 40, 1)),
-        1,
-    )
-    same = played.answered & (played.chose_a == (trials["choice"] == 1).to_numpy())
-    assert (played.won == (trials["outcome"] > 0).to_numpy())[same].all()
-    assert not played.answered[:, 5].any()
-    right = played.chose_a == played.a_was_correct
-    assert played.won[played.answered & ~same & right].mean() == pytest.approx(0.8, abs=0.03)
+    frame = made_up.learners(30)
+    frame.loc[5, ["choice", "outcome"]] = np.nan
+    real, values = Trials.from_frame(frame), np.tile(list(P.values()), (30, 40, 1))
+    played = play(load_model("cu"), Task(real).schedule(), values, np.random.default_rng(1))
+    same = played.choice == real.choice
+    assert (played.outcome == real.outcome)[same].all()
+    assert not played.choice[:, 5].any() and np.delete(played.choice, 5, axis=1).all()
+    assert (played.outcome[~same & played.chose_correct] > 0).mean() == pytest.approx(0.8, abs=0.03)
 
 
-def test_populations_have_the_stated_mean_and_sd():
-    mu, sigma = probit_scale("alpha", -0.014, 0.319, (-0.5, 0.5))
-    people = ndtr(mu + sigma * ndtri((np.arange(20_000) + 0.5) / 20_000)) - 0.5
-    assert (people.mean(), people.std()) == pytest.approx((-0.014, 0.319), abs=1e-4)
-    with pytest.raises(FlexfitError, match="lower the SD"):
-        probit_scale("eta", 0.1, 0.4, (0, 1))
+def three_options_by_hand(rng, design):
+    """Rescorla-Wagner, with the correct option moving on at each reversal."""
+    value, right, hits = np.zeros(3), rng.integers(3), []
+    for trial in range(design.trials):
+        right = (right + (trial in design.reversals_after)) % 3
+        weights = np.exp(3 * value).cumsum()
+        choice = np.searchsorted(weights, rng.random() * weights[-1])
+        outcome = 1 if rng.random() < (0.8 if choice == right else 0.1) else -1
+        value[choice] += 0.5 * (outcome - value[choice])
+        hits.append(choice == right)
+    return hits
 
 
-def test_the_search_finds_the_top_of_a_fine_grid():
-    model, schedule = load_model("cu"), designed_schedule(TASK)
-    found = find_optimal(model, pd.DataFrame([P], ["g"]), schedule, seed=1).optimal_parameters.iloc[
-        0
-    ]
-    grid = np.c_[np.linspace(0, 1, 51), np.tile([P["beta"], P["alpha"]], (51, 1))]
-    curve = expected_accuracy(model, schedule, grid[None], 30_000, seed=2)[0]
-    assert np.interp(found["optimum"], grid[:, 0], curve) > curve.max() - 0.001
-    assert found["accuracy_at_estimate"] == pytest.approx(curve[20], abs=0.005)
-
-
-@pytest.mark.parametrize("name", ["example", "crawley2020", "weiss2021"])
-def test_the_shipped_cohorts_come_from_their_designs(name, tmp_path):
-    (tmp_path / "design.yaml").write_bytes(bundled(f"data/{name}/design.yaml").read_bytes())
-    simulate(tmp_path / "design.yaml")
-    shipped = sorted(bundled(f"data/{name}").glob("*.csv"))
-    assert len(shipped) >= 3
-    for path in shipped:
-        assert (tmp_path / path.name).read_text() == path.read_text()
+def test_free_play_among_three_options_matches_a_plain_simulation():
+    rng, design = np.random.default_rng(0), TaskDesign(trials=18, reversals_after=[6, 12])
+    expected = np.mean([three_options_by_hand(rng, design) for _ in range(3000)], axis=0)
+    model, values = load_model("rw", options=3), np.array([[[0.5, 3]]])
+    schedule = Task(Trials.planned(["p"], [""], options=3), design).schedule()
+    played = play(model, schedule, values.repeat(6000, axis=1), rng)
+    assert played.chose_correct.mean(axis=0) == pytest.approx(expected, abs=0.045)
+    assert np.bincount(played.correct[:, 0])[1:] == pytest.approx(2000, abs=150)
+    assert (played.reversal == np.isin(range(18), [6, 12])).all()
+    found = expected_accuracy(model, schedule, values, 10_000, seed=1)
+    assert found.item() == pytest.approx(expected.mean(), abs=0.015)

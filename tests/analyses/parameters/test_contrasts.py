@@ -9,6 +9,7 @@ from flexfit.analyses.design import comparisons
 from flexfit.analyses.parameters.contrasts import Populations, contrast_table
 from flexfit.analyses.parameters.tables import task_differences
 from flexfit.analyses.summaries import simultaneous_intervals
+from flexfit.data.trials import Trials
 
 PAIR = comparisons(pd.DataFrame({"g": ["a", "b"]}, ["a", "b"]), {"g": ["a", "b"]}, pd.DataFrame())
 
@@ -88,10 +89,9 @@ def test_the_comparisons_of_a_design_with_strata_and_crossed_conditions():
 
 
 def test_groups_that_did_different_tasks_are_noticed():
-    first, second = (
-        made_up.learners(10).assign(group="a"),
-        made_up.learners(10, seed=2).assign(group="b"),
-    )
-    assert task_differences(pd.concat([first, second], ignore_index=True), PAIR, False).empty
-    shorter = pd.concat([first, second[second["position"] < 35]], ignore_index=True)
-    assert list(task_differences(shorter, PAIR, False)["feature"]) == ["trials", "reversals"]
+    frame = made_up.learners(20)
+    groups = pd.Series(["a"] * 10 + ["b"] * 10, frame["participant"].unique())
+    assert task_differences(Trials.from_frame(frame), groups, PAIR, False).empty
+    shorter = Trials.from_frame(frame.query("series < 10 or position < 35"))
+    found = task_differences(shorter, groups, PAIR, False)
+    assert list(found["feature"]) == ["trials", "reversals"]

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import groupby, pairwise
 
 import numpy as np
@@ -6,23 +7,33 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from flexfit.tasks.bandits.curves import curve_axes, observed_curves
-from flexfit.tasks.bandits.measures import behaviour_tables
+from flexfit.analyses.behaviour.tables import observed_curves
+from flexfit.data.trials import Trials
+from flexfit.tasks.bandits.curves import curve_axes
+from flexfit.tasks.bandits.measures import behaviour_tables, measure
+from flexfit.tasks.bandits.task import Task
 
-TRIAL = st.tuples(st.sampled_from([0, 1, 0, 1, None]), st.booleans(), st.sampled_from([0, 0, 0, 1]))
+GROUPS = pd.Series({"p": "g"})
 
 
-def tidy(runs):
-    """Each run is a list of (choice, won, correct option), all of one participant."""
+def series(options):
+    choice = st.sampled_from([*range(options), *range(options), None])
+    trial = st.tuples(choice, st.booleans(), st.sampled_from([0, 0, 0, *range(1, options)]))
+    return st.lists(st.lists(trial, min_size=1, max_size=30), min_size=1, max_size=3)
+
+
+def tidy(runs, options=2):
+    """Each run is a list of (choice, won, correct option), with options from 0."""
     rows = [
-        (series, position, np.nan if c is None else c, np.nan if c is None else 2 * won - 1, right)
-        for series, run in enumerate(runs)
-        for position, (c, won, right) in enumerate(run)
+        (0, 0, right + 1) if c is None else (c + 1, 2 * won - 1, right + 1)
+        for run in runs
+        for c, won, right in run
     ]
-    table = pd.DataFrame(
-        rows, columns=["series", "position", "choice", "outcome", "correct_option"]
+    choice, outcome, correct = np.array(rows, np.int8).T
+    first, length = np.zeros(len(runs), int), np.array([len(run) for run in runs])
+    return Trials(
+        ["p"], [""], first, first, length, choice, outcome, correct=correct, options=options
     )
-    return table.assign(participant="p", group="g", condition="")
 
 
 def mean(flags):
@@ -58,31 +69,48 @@ def by_hand(runs):
     }
 
 
-@settings(max_examples=150, derandomize=True, deadline=None)
-@given(st.lists(st.lists(TRIAL, min_size=1, max_size=25), min_size=1, max_size=3))
-def test_measures_match_a_loop(runs):
-    found, expected = behaviour_tables(tidy(runs)).behaviour.iloc[0], by_hand(runs)
+@pytest.mark.parametrize("options", [2, 3])
+@settings(max_examples=80, derandomize=True, deadline=None)
+@given(st.data())
+def test_measures_match_a_loop(options, data):
+    runs = data.draw(series(options))
+    found = behaviour_tables(tidy(runs, options), GROUPS).behaviour.iloc[0]
+    expected = by_hand(runs)
     assert found[list(expected)].to_dict() == pytest.approx(expected, nan_ok=True)
 
 
-@settings(max_examples=60, derandomize=True, deadline=None)
-@given(st.lists(st.lists(TRIAL, min_size=1, max_size=30), min_size=1, max_size=3))
-def test_curves_around_reversals_match_a_loop(runs):
-    seen = {}
+def test_each_simulated_set_is_measured_as_if_alone():
+    rng = np.random.default_rng(0)
+    drawn = rng.integers([3, 2, 3], size=(4, 2, 20, 3))
+    drawn[..., 2] = drawn[..., ::5, 2].repeat(5, axis=-1)
+    alone = [tidy(runs.tolist(), 3) for runs in drawn]
+    arrays = {n: np.stack([getattr(t, n) for t in alone]) for n in ("choice", "outcome", "correct")}
+    sets, task = replace(alone[0], **arrays), Task(alone[0])
+    for name, found in measure(sets).items():
+        np.testing.assert_equal(found, [measure(one)[name] for one in alone])
+    np.testing.assert_equal(task.curves(sets).total, [task.curves(one).total[0] for one in alone])
+
+
+@pytest.mark.parametrize("options", [2, 3])
+@settings(max_examples=40, derandomize=True, deadline=None)
+@given(st.data())
+def test_curves_around_reversals_match_a_loop(options, data):
+    runs, seen = data.draw(series(options)), {}
     for run in runs:
         blocks = [list(block) for _, block in groupby(run, key=lambda trial: trial[2])]
         for before, after in pairwise(blocks):
             for step, (c, _, _) in enumerate(before[-5:] + after[:10], -len(before[-5:])):
                 if c is not None:
                     seen.setdefault(step, []).append(c == after[0][2])
-    curve = observed_curves(tidy(runs)).query("axis == 'reversal'").set_index("step")["observed"]
+    curve = observed_curves(Task(tidy(runs, options))).query("axis == 'reversal'")
+    curve = curve.set_index("step")["observed"]
     assert curve.to_dict() == pytest.approx({step: np.mean(flags) for step, flags in seen.items()})
 
 
 def test_a_worked_example():
     right = [1] * 4 + [0] * 8
     run = list(zip([1, 0, 1, 1, 1, 1, 1, 0, 1, 0, 1, 1], [True] * 12, right, strict=True))
-    tables = behaviour_tables(tidy([run]))
+    tables = behaviour_tables(tidy([run]), GROUPS)
     found = tables.behaviour.iloc[0]
     assert list(found[["perseverative_errors", "errors_before_switch", "regressive_errors"]]) == [
         5 / 8,

@@ -66,16 +66,22 @@ class Analysis:
         return pd.DataFrame({"group": cells.index, "stratum": strata, "level": list(cells[factor])})
 
     @cached_property
-    def _trials_by_group(self) -> dict[str, pd.DataFrame]:
+    def _frames(self) -> dict[str, pd.DataFrame]:
         return {
             str(g): rows.reset_index(drop=True) for g, rows in self.cohort.trials.groupby("group")
         }
 
-    def trials(self, group: str) -> pd.DataFrame:
-        return self._trials_by_group[group]
+    def frame(self, group: str) -> pd.DataFrame:
+        """A group's rows of the reader's table, which has their labels, timings and files."""
+        return self._frames[group]
+
+    def trials(self, group: str | None = None) -> Trials:
+        """Of one group, or of the whole cohort."""
+        frame = self.cohort.trials if group is None else self.frame(group)
+        return Trials.from_frame(frame, list(self.cohort.conditions.index))
 
     def hierarchy(self, group: str, model: str) -> Hierarchy:
-        series = Trials.from_frame(self.trials(group), list(self.cohort.conditions.index))
+        series = self.trials(group)
         covariates = self.covariates.loc[series.participants]
         return Hierarchy(self.models[model], series, covariates.to_numpy(float), tuple(covariates))
 
@@ -93,7 +99,7 @@ class Analysis:
 
     @cached_property
     def measured(self) -> Measured:
-        return behaviour_tables(self.cohort.trials).map(self.tidy)
+        return behaviour_tables(self.trials(), self.cohort.participants["group"]).map(self.tidy)
 
     def checked(self) -> Checked:
         return Checked(

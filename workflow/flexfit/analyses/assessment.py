@@ -26,7 +26,7 @@ class Assessment:
 
 
 def assess(
-    fit: Posterior, cell: Cell, trials: pd.DataFrame, task: TaskDesign | None, seed: int
+    fit: Posterior, cell: Cell, frame: pd.DataFrame, design: TaskDesign | None, seed: int
 ) -> tuple[Assessment, pd.DataFrame]:
     """The assessment, and the trial-by-trial regressors, which are large."""
     # Here, so that the sections that only read assessments start quickly.
@@ -35,8 +35,8 @@ def assess(
     from flexfit.analyses.predictions.checks import check_predictions
 
     with threadpool_limits(1):
-        checks, simulated = check_predictions(fit, trials, task, seed)
-        states, regressors = state_tables(fit, trials)
+        checks, simulated = check_predictions(fit, design, seed)
+        states, regressors = state_tables(fit, frame)
         estimates = estimate_tables(fit)
     label = partial(of_fit, cell=cell, converged=fit.converged)
     found = Assessment(

@@ -13,7 +13,7 @@ from flexfit.report.style import GREY, caption, colours, panels
 class Layout:
     def __init__(self, analysis: Analysis) -> None:
         self.groups, self.conditions = analysis.layout, list(analysis.cohort.conditions.index)
-        self.colours = colours(self.groups["level"])
+        self.colours, self.chance = colours(self.groups["level"]), analysis.trials().chance
 
     def join(self, table: pd.DataFrame, by: str = "stratum") -> pd.DataFrame:
         """The table in the groups' order, with each row's `level` and the name of its `panel`."""
@@ -37,8 +37,8 @@ class Layout:
         return figure, [(axes, rows) for axes, (_, rows) in zip(grid, cells, strict=True)]
 
 
-def label_curve(axes: Axes, axis: str, has_accuracy: bool = True) -> None:
-    axes.axhline(0.5, color=GREY, lw=0.5, ls=":")
+def label_curve(axes: Axes, axis: str, chance: float, has_accuracy: bool = True) -> None:
+    axes.axhline(chance, color=GREY, lw=0.5, ls=":")
     axes.set(ylim=(0, 1.02), xlabel="Trial", ylabel="Accuracy" if has_accuracy else "Choice of A")
     if axis == "reversal":
         mark_reversal(axes)

@@ -1,7 +1,7 @@
 """What all experiments share: simulate a group, fit it, and keep summaries that resume."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -14,9 +14,9 @@ from flexfit.inference.hierarchy import Hierarchy, Population, series_values
 from flexfit.inference.posterior import Posterior
 from flexfit.inference.sampler import cpu_seconds
 from flexfit.models.cards import Model
-from flexfit.models.free_play import as_trials, play_like
+from flexfit.models.free_play import play
 from flexfit.tables import Tables
-from flexfit.tasks.bandits.schedules import feedback_rates
+from flexfit.tasks.bandits.task import Task
 
 
 class Replicate(Tables):
@@ -26,32 +26,32 @@ class Replicate(Tables):
 type Experiment = Callable[[np.random.Generator], Replicate]
 
 
-@dataclass(frozen=True)
-class Template:
+class Template(Task):
     """The people and runs that a simulated group copies, and the task that they play."""
 
-    trials: pd.DataFrame
-    task: TaskDesign | None
-
     @classmethod
-    def planned(cls, task: TaskDesign, people: int) -> Template:
-        runs = pd.DataFrame({"participant": [f"{i:05}" for i in range(people)]})
-        blank = {"choice": np.nan, "outcome": np.nan, "correct_option": np.nan}
-        runs = runs.assign(group="", condition="", run="", series=runs.index, position=0, **blank)
-        return cls(runs, task)
+    def planned(cls, design: TaskDesign, people: int) -> Template:
+        return cls(Trials.planned(_names(people), [""]), design)
 
     def resized(self, people: int) -> Template:
         """The same design for another number of people, taking the real ones in turn."""
-        own = [rows for _, rows in self.trials.groupby("participant")]
-        trials = pd.concat(
-            [own[i % len(own)].assign(participant=f"{i:05}") for i in range(people)],
-            ignore_index=True,
+        real = self.trials
+        own = [
+            np.flatnonzero(real.participant == i % len(real.participants)) for i in range(people)
+        ]
+        trials = real.of_series(np.concatenate(own))
+        condition, present = pd.factorize(trials.condition)
+        renamed = replace(
+            trials,
+            participants=_names(people),
+            participant=np.repeat(np.arange(people), [len(series) for series in own]),
+            conditions=[real.conditions[i] for i in present],
+            condition=condition,
         )
-        return Template(trials.assign(series=(trials["position"] == 0).cumsum() - 1), self.task)
+        return Template(renamed, self.design)
 
     def hierarchy(self, model: Model) -> Hierarchy:
-        series = Trials.from_frame(self.trials)
-        return Hierarchy(model, series, np.zeros((len(series.participants), 0)))
+        return Hierarchy(model, self.trials, np.zeros((len(self.trials.participants), 0)))
 
     def simulate(
         self, like: Hierarchy, effects: NDArray, rng: np.random.Generator, guess_share: float = 0
@@ -59,9 +59,11 @@ class Template:
         """Choices of people with these effects, as (participant, effect)."""
         guesses = rng.random((len(like.series.length), 1)) < guess_share if guess_share else None
         values = series_values(like.model, like.series, effects[:, None], guesses)
-        rates = feedback_rates(self.trials)
-        trials = as_trials(*play_like(like.model, self.trials, values, self.task, rates, rng))
-        return Trials.from_frame(trials, like.series.conditions)
+        return play(like.model, self.schedule(like.series), values, rng).first_set()
+
+
+def _names(people: int) -> list[str]:
+    return [f"{i:05}" for i in range(people)]
 
 
 def draw_people(population: Population, covariates: NDArray, rng: np.random.Generator) -> NDArray:

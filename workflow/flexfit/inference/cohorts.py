@@ -7,10 +7,13 @@ from scipy.optimize import brentq
 from scipy.special import ndtr, ndtri, owens_t
 
 from flexfit.config.simulation import Score, SimulatedGroup, Simulation, Spread
+from flexfit.data.trials import Trials
 from flexfit.errors import FlexfitError
 from flexfit.inference.hierarchy import natural
 from flexfit.models.cards import Model, load_models
-from flexfit.models.free_play import as_trials, play_task
+from flexfit.models.free_play import play
+from flexfit.tasks.bandits.measures import units
+from flexfit.tasks.bandits.task import Task
 
 
 def probit_scale(name: str, mean: float, sd: float, limits: tuple[float, float]) -> NDArray:
@@ -88,10 +91,7 @@ def _simulate_group(
     values = values.reshape(-1, 1, len(model.parameters))
 
     ids = [f"sim{number:04}" for number in range(first, first + group.size)]
-    runs = pd.MultiIndex.from_product([ids, conditions], names=["participant", "condition"])
-    runs = runs.to_frame(index=False)
     label = "/".join(group.labels.values()) or "all"
-    series = runs.assign(group=label, run="", series=runs.index)
     people = pd.DataFrame({"participant": ids, **group.labels})
     for column, levels in group.categories.items():
         chances = np.array(list(levels.values()))
@@ -99,8 +99,11 @@ def _simulate_group(
     traits = dict(zip(model.free, stable.T, strict=True))
     for column, score in group.scores.items():
         people[column] = _draw_score(score, group.size, traits, rng)
+    task = Task(Trials.planned(ids, conditions), design.task)
+    played = play(model, task.schedule(), values, rng).first_set()
+    runs = units(played).reset_index(drop=True)
     tables = {
-        "trials": as_trials(*play_task(model, series, values, design.task, rng)),
+        "trials": _tidy(played, runs.assign(group=label, run="")),
         "participants": people,
         "parameters": runs.assign(
             model=model.name, **dict(zip(model.parameters, values[:, 0].T, strict=True))
@@ -116,6 +119,18 @@ def _simulate_group(
             for condition, score in design.ratings.items()
         )
     return tables
+
+
+def _tidy(trials: Trials, runs: pd.DataFrame) -> pd.DataFrame:
+    """As the reader would give them, with each series' labels from `runs`."""
+    return runs.iloc[trials.trial_series].assign(
+        series=trials.trial_series,
+        position=trials.position,
+        trial=trials.position + 1,
+        choice=np.where(trials.choice, 2.0 - trials.choice, np.nan),
+        outcome=np.where(trials.choice, trials.outcome, np.nan),
+        correct_option=np.where(trials.correct, 2.0 - trials.correct, np.nan),
+    )
 
 
 def _draw_score(

@@ -1,58 +1,70 @@
-"""Lets a model play in participants' places."""
+"""Lets a model make its own choices and history. `values` are as in `play.py`."""
+
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
-from flexfit.config.task import TaskDesign
+from flexfit.data.trials import Trials
 from flexfit.models.cards import Model
-from flexfit.models.play import play
-from flexfit.tasks.bandits.choices import Choices
-from flexfit.tasks.bandits.schedules import FeedbackRates, designed_schedule, recorded_schedule
+from flexfit.models.play import Agents, draw, steps
+from flexfit.tasks.bandits.schedules import Game, Rows, Schedule
 
-SERIES_COLUMNS = ["participant", "group", "condition", "run", "series"]
-
-
-def play_task(
-    model: Model, runs: pd.DataFrame, values: NDArray, task: TaskDesign, rng: np.random.Generator
-) -> tuple[Choices, pd.DataFrame]:
-    """Choices on the described task for each row of `runs`, and a row to label each trial."""
-    played = play(model, designed_schedule(task, len(runs)), values, int(rng.integers(2**31)))
-    position = np.tile(np.arange(task.trials), len(runs))
-    layout = runs.iloc[np.repeat(np.arange(len(runs)), task.trials)].assign(position=position)
-    # A run that its criterion has ended goes on as unanswered trials, with no correct option.
-    known = played.answered if task.criterion else played.answered[:1]
-    a_is_correct = played.a_was_correct
-    choices = Choices(position, played.chose_a, played.answered, played.won, a_is_correct, known)
-    return choices, layout.reset_index(drop=True)
+AGENTS_AT_ONCE = 16_000  # few enough to stay in the processor's cache
 
 
-def play_like(
-    model: Model,
-    trials: pd.DataFrame,
-    values: NDArray,
-    task: TaskDesign | None,
-    rates: FeedbackRates,
-    rng: np.random.Generator,
-) -> tuple[Choices, pd.DataFrame]:
-    """The same for each series of real `trials`: on the task if described, else as recorded."""
-    if task:
-        return play_task(model, trials[trials["position"] == 0][SERIES_COLUMNS], values, task, rng)
-    played = play(model, recorded_schedule(trials, rates), values, int(rng.integers(2**31)))
-    real = Choices.from_trials(trials)
-    fixed = (real.a_is_correct, real.correct_is_known)
-    choices = Choices(real.position, played.chose_a, real.answered, played.won, *fixed)
-    return choices, trials[[*SERIES_COLUMNS, "position"]]
+def _turns(
+    model: Model, schedule: Schedule, values: NDArray, seed: int, shared_noise: bool = False
+) -> Iterator[tuple[Rows, NDArray, NDArray, tuple[NDArray, NDArray, NDArray]]]:
+    """Position by position: the series, their trials, the options' chances and the answer."""
+    agents, rng, length = Agents(model, values), np.random.default_rng(seed), schedule.trials.length
+
+    def noise(rows: Rows) -> NDArray:
+        return rng.random((len(length[rows]), 1 if shared_noise else values.shape[1]))
+
+    game = Game(schedule, values.shape[1], noise)
+    for position, (rows, trials) in enumerate(steps(length)):
+        chances = agents.chances(rows, {})
+        choice, outcome, _ = answer = game.answer(
+            rows, trials, draw(chances, noise(rows)), is_first=position == 0
+        )
+        if game.follows_first_choice and position == 0:
+            chances = np.ones_like(chances)  # whichever is chosen is surely correct
+        agents.learn(rows, {"choice": choice, "outcome": outcome.astype(float)})
+        yield rows, trials, chances, answer
 
 
-def as_trials(choices: Choices, layout: pd.DataFrame) -> pd.DataFrame:
-    """The first set of choices as tidy trials."""
-    answered, known = choices.answered[0], choices.correct_is_known[0]
-    trials = layout.assign(
-        trial=layout["position"] + 1,
-        choice=np.where(answered, choices.chose_a[0], np.nan),
-        outcome=np.where(answered, 2.0 * choices.won[0] - 1, np.nan),
-        correct_option=np.where(known, choices.a_is_correct[0], np.nan),
-    )
-    last = trials["position"].where(answered | known).groupby(trials["series"]).transform("max")
-    return trials[trials["position"] <= last.fillna(0)].reset_index(drop=True)
+def play(model: Model, schedule: Schedule, values: NDArray, rng: np.random.Generator) -> Trials:
+    """A simulated set of the schedule's trials for each set of values."""
+    found = np.empty((3, schedule.trials.length.sum(), values.shape[1]), dtype=np.int8)
+    for _, trials, _, answer in _turns(model, schedule, values, int(rng.integers(2**31))):
+        found[:, trials] = answer
+    choice, outcome, correct = np.ascontiguousarray(found.swapaxes(1, 2))
+    # Recorded correct options are the same in every set, and are then measured only once.
+    correct = correct if schedule.design else schedule.trials.correct
+    return replace(schedule.trials, choice=choice, outcome=outcome, correct=correct)
+
+
+def expected_accuracy(
+    model: Model, schedule: Schedule, values: NDArray, repetitions: int, seed: int
+) -> NDArray:
+    """The mean chance of a correct choice in free play, as (series, set).
+
+    The sets share their random numbers, so that they differ by their parameters alone.
+    """
+    total, count = np.zeros((2, *values.shape[:2]))
+    at_once = max(1, AGENTS_AT_ONCE // total.size)  # repetitions
+    for first in range(0, repetitions, at_once):
+        times = min(at_once, repetitions - first)
+        copies = np.tile(values, (times, 1, 1))
+        sums = np.zeros((2, *copies.shape[:2]))
+        turns = _turns(model, schedule.repeated(times), copies, seed + first, shared_noise=True)
+        for rows, _, chances, (choice, _, correct) in turns:
+            scored = correct * (choice > 0)
+            for option, chance in enumerate(chances, 1):
+                sums[0, rows] += chance * (scored == option)
+            sums[1, rows] += scored > 0
+        total += sums[0].reshape(times, *total.shape).sum(axis=0)
+        count += sums[1].reshape(times, *total.shape).sum(axis=0)
+    return total / count

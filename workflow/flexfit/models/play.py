@@ -1,12 +1,11 @@
-"""Runs a model forward in NumPy, along real trials or by its own choices.
+"""Runs a model forward in NumPy, along real trials.
 
 `values` always holds parameter sets on their natural scale, as (series, set, parameter). Under the
 `guessing` part a last column is 1 where the series is a guess.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,9 +13,6 @@ from numpy.typing import NDArray
 from flexfit.data.trials import Trials
 from flexfit.models import graph
 from flexfit.models.cards import Model
-from flexfit.tasks.bandits.schedules import Schedule
-
-AGENTS_AT_ONCE = 16_000  # few enough to stay in the processor's cache
 
 
 class Agents:
@@ -130,91 +126,3 @@ def regressors(model: Model, series: Trials, values: NDArray) -> Regressors:
             sd[:, trials] = now.std(axis=-1, ddof=min(1, now.shape[-1] - 1))
         total[:, np.searchsorted(series.offset, trials[answered], "right") - 1] += now[:, answered]
     return Regressors(mean, sd, total)
-
-
-@dataclass(frozen=True)
-class Played:
-    """Booleans as (set, trial)."""
-
-    chose_a: NDArray
-    answered: NDArray
-    won: NDArray
-    a_was_correct: NDArray
-
-
-def _freely(
-    model: Model, schedule: Schedule, values: NDArray, seed: int, shared_noise: bool = False
-) -> Iterator[tuple[NDArray, NDArray, Played]]:
-    """Position by position: the trials, the chance of A, and what happened, as (trial, set)."""
-    agents, rng, shape = Agents(model, values), np.random.default_rng(seed), values.shape[:2]
-
-    def noise(rows: NDArray | slice = slice(None)) -> NDArray:
-        return rng.random((len(schedule.length[rows]), 1 if shared_noise else shape[1]))
-
-    def block_length(rows: NDArray | slice = slice(None)) -> NDArray:
-        least, most = schedule.criterion_block
-        return least + (noise(rows) * (most - least + 1)).astype(int)
-
-    target_is_a = np.broadcast_to(noise() < schedule.chance_target_is_a, shape).copy()
-    streak, reversals = np.zeros((2, *shape), dtype=int)
-    left = streak + block_length()
-    for position, (rows, trials) in enumerate(steps(schedule.length)):
-        chance_of_a = agents.chances(rows, {})[0]
-        chose_a = noise(rows) < chance_of_a
-        answered = schedule.answered[trials, None] & (
-            reversals[rows] < (schedule.reversal_limit or 1)
-        )
-        if schedule.target_is_first_choice and position == 0:
-            target_is_a[rows], chance_of_a = chose_a, chose_a  # so that it scores as surely correct
-        chose_target = chose_a == target_is_a[rows]
-        chances = schedule.target_win_chance[trials, None], schedule.other_win_chance[trials, None]
-        won = noise(rows) < np.where(chose_target, *chances)
-        a_is_correct = target_is_a[rows] == (schedule.target_is_correct[trials, None] > 0)
-        agents.learn(rows, {"choice": answered * (2 - chose_a), "outcome": 2.0 * won - 1})
-        yield (
-            trials,
-            chance_of_a,
-            Played(chose_a & answered, answered, won & answered, a_is_correct),
-        )
-        if schedule.reversal_limit:
-            streak[rows] = (streak[rows] + 1) * (chose_target & answered)
-            left[rows] -= 1
-            reverses = (streak[rows] >= schedule.criterion_streak) & (left[rows] <= 0)
-            target_is_a[rows] ^= reverses
-            streak[rows] *= ~reverses
-            left[rows] = np.where(reverses, block_length(rows), left[rows])
-            reversals[rows] += reverses
-
-
-def play(model: Model, schedule: Schedule, values: NDArray, seed: int) -> Played:
-    """Let the model make its own choices and history."""
-    found = np.empty((4, schedule.length.sum(), values.shape[1]), dtype=bool)
-    for trials, _, now in _freely(model, schedule, values, seed):
-        found[:, trials] = now.chose_a, now.answered, now.won, now.a_was_correct
-    return Played(*np.ascontiguousarray(found.swapaxes(1, 2)))
-
-
-def expected_accuracy(
-    model: Model, schedule: Schedule, values: NDArray, repetitions: int, seed: int
-) -> NDArray:
-    """The mean chance of a correct choice in free play, as (series, set).
-
-    The sets share their random numbers, so that they differ by their parameters alone.
-    """
-    total, count = np.zeros((2, *values.shape[:2]))
-    at_once = max(1, AGENTS_AT_ONCE // total.size)  # repetitions
-    for first in range(0, repetitions, at_once):
-        times = min(at_once, repetitions - first)
-        arrays: dict[str, Any] = {
-            n: np.tile(a, times) for n, a in vars(schedule).items() if isinstance(a, np.ndarray)
-        }
-        repeated, copies = replace(schedule, **arrays), np.tile(values, (times, 1, 1))
-        sums = np.zeros((2, *copies.shape[:2]))
-        played = _freely(model, repeated, copies, seed + first, shared_noise=True)
-        for (rows, _), (trials, chance, now) in zip(steps(repeated.length), played, strict=True):
-            scored = now.answered & (repeated.target_is_correct[trials, None] != 0)
-            sums[0, rows] += scored * np.abs(~now.a_was_correct - np.asarray(chance, float))
-            sums[1, rows] += scored
-        total += sums[0].reshape(times, *total.shape).sum(axis=0)
-        count += sums[1].reshape(times, *total.shape).sum(axis=0)
-    return total / count

@@ -95,7 +95,7 @@ def count_fits(jobs: dict[str, Any]) -> str:
 
 def _add_predictions(study: Study, jobs: dict[str, Any]) -> None:
     config = study.config
-    trials = {group: _table_digest(study.main.trials(group)) for group in study.main.sizes.index}
+    trials = {group: _table_digest(study.main.frame(group)) for group in study.main.sizes.index}
     for (group, model), key in jobs["main_fits"].items():
         code = digest(regressors_key(study.models[model]), code_digest("predict_choices"))
         version = digest(trials[group], group, model, config.task, code)
@@ -121,7 +121,7 @@ def _experiments(study: Study, jobs: dict[str, Any]) -> dict[str, list[_Experime
     found: dict[str, list[_Experiment]] = {}
     if study.analyses:
         sizes, fits = study.main.sizes, jobs["main_fits"]
-        trials = {group: study.main.trials(group) for group in sizes.index}
+        trials = {group: study.main.frame(group) for group in sizes.index}
         smallest = str(sizes.idxmin())
         found["recovery"] = [
             _Experiment(

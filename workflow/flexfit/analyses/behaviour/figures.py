@@ -13,6 +13,7 @@ from scipy import stats
 from flexfit.analyses.behaviour import Behaviour
 from flexfit.analyses.layout import Layout, label_curve
 from flexfit.analyses.section import Figures, Run
+from flexfit.data.trials import Trials
 from flexfit.report.style import PALETTE, caption, legend, name_ticks, offsets, panels
 from flexfit.tasks.bandits import MEASURES
 
@@ -24,7 +25,7 @@ def draw(section: Behaviour, run: Run) -> Figures:
     yield "behaviour_curves", curves(section.observed_curves, layout, section.has_accuracy)
     yield "behaviour", measures(section, layout)
     if section.has_accuracy:
-        yield "choices", raster(run.study.main.cohort.trials)
+        yield "choices", raster(run.study.main.trials())
 
 
 def curves(observed: pd.DataFrame, layout: Layout, has_accuracy: bool) -> Figure:
@@ -32,19 +33,16 @@ def curves(observed: pd.DataFrame, layout: Layout, has_accuracy: bool) -> Figure
     for axes, rows in cells:
         for level, line in rows.groupby("level", sort=False):
             axes.plot(line["step"], line["observed"], color=layout.colours[str(level)], label=level)
-        label_curve(axes, rows["axis"].iloc[0], has_accuracy)
+        label_curve(axes, rows["axis"].iloc[0], layout.chance, has_accuracy)
     legend(figure)
     return figure
 
 
-def raster(trials: pd.DataFrame) -> Figure:
+def raster(trials: Trials) -> Figure:
     """Everyone's choices, best performer on top, under the mean."""
-    trials = trials[trials["position"] < MOST_TRIALS]
-    correct = (trials["choice"] == trials["correct_option"]).astype(float)
-    correct = correct.where(trials["choice"].notna() & trials["correct_option"].notna())
-    grid = trials.assign(correct=correct).pivot(
-        index="series", columns="position", values="correct"
-    )
+    correct = np.where(trials.scored, trials.chose_correct, np.nan)
+    cells = pd.Series(correct, [trials.trial_series, trials.position])
+    grid = cells[trials.position < MOST_TRIALS].unstack()
     mean = grid.mean().where(grid.count() >= len(grid) / 5)  # a few long runs would only be noise
     grid = grid.loc[grid.mean(axis=1).sort_values().index[:: 1 + len(grid) // MOST_ROWS]]
     figure, (axes,) = panels(1, height=2.8)

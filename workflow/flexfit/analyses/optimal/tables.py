@@ -8,16 +8,11 @@ from numpy.typing import NDArray
 
 from flexfit.analyses.optimal import Optima, searchable
 from flexfit.analyses.section import Run
-from flexfit.config.task import TaskDesign
 from flexfit.models.cards import Model
-from flexfit.models.play import expected_accuracy
+from flexfit.models.free_play import expected_accuracy
 from flexfit.tables import labelled_first
-from flexfit.tasks.bandits.schedules import (
-    Schedule,
-    designed_schedule,
-    feedback_rates,
-    recorded_schedule,
-)
+from flexfit.tasks.bandits.schedules import Schedule
+from flexfit.tasks.bandits.task import Task
 
 COARSE_POINTS = {1: 41, 2: 17}  # along each axis, by the number of parameters searched
 FINE_POINTS = {1: 21, 2: 7}
@@ -29,7 +24,7 @@ ALL_GROUPS = "(all groups)"
 
 def compute(run: Run) -> Optima:
     config, fits = run.study.config, run.fits()
-    schedule = search_schedule(run.study.main.cohort.trials, config.task)
+    schedule = search_schedule(Task(run.study.main.trials(), config.task))
 
     def optima(model: Model) -> Optima:
         own = {group: fit for (group, name), fit in fits.items() if name == model.name}
@@ -43,13 +38,12 @@ def compute(run: Run) -> Optima:
     return Optima.stack(map(optima, searchable(run.study)))
 
 
-def search_schedule(trials: pd.DataFrame, task: TaskDesign | None) -> Schedule:
-    """The described task, or else an even sample of the cohort's recorded series."""
-    if task:
-        return designed_schedule(task)
-    scored = trials.dropna(subset=["choice", "correct_option"])["series"].unique()
-    sample = scored[np.linspace(0, len(scored) - 1, min(len(scored), RECORDED_SERIES)).astype(int)]
-    return recorded_schedule(trials[trials["series"].isin(sample)], feedback_rates(trials))
+def search_schedule(task: Task) -> Schedule:
+    """One run of the described task, or else an even sample of the cohort's recorded series."""
+    trials = task.trials
+    usable = np.zeros(1, int) if task.design else np.unique(trials.trial_series[trials.scored])
+    sample = usable[np.linspace(0, len(usable) - 1, min(len(usable), RECORDED_SERIES)).astype(int)]
+    return task.schedule(trials.of_series(sample))
 
 
 def find_optimal(model: Model, estimates: pd.DataFrame, schedule: Schedule, seed: int) -> Optima:
@@ -73,8 +67,8 @@ def find_optimal(model: Model, estimates: pd.DataFrame, schedule: Schedule, seed
     def accuracy(points: NDArray, simulations: int) -> NDArray:
         values = np.repeat(settings.to_numpy()[:, None], points.shape[1], axis=1)
         values[..., columns] = points
-        lanes = np.tile(np.concatenate(values), (len(schedule.length), 1, 1))
-        repetitions = -(-simulations // len(schedule.length))
+        lanes = np.tile(np.concatenate(values), (len(schedule.trials.length), 1, 1))
+        repetitions = -(-simulations // len(schedule.trials.length))
         found = expected_accuracy(model, schedule, lanes, repetitions, seed)
         return found.mean(axis=0).reshape(points.shape[:2])
 

@@ -38,7 +38,7 @@ def draw(section: Parameters, run: Run) -> Figures:
             title = "Slope on the probit scale"
             yield f"slopes_{slug}", forest(slopes, model, slopes["group"], title, "covariate")
     curves = section.of_model(run.section(ModelComparison).headline).regressor_curves
-    if len(curves) and "reversal" in curve_axes(analysis.cohort.trials):
+    if len(curves) and "reversal" in curve_axes(analysis.trials()):
         yield "reversal_states", aligned_states(curves, layout)
 
 

@@ -9,9 +9,9 @@ from flexfit.analyses.parameters import Effects, Estimates, Parameters, States
 from flexfit.analyses.parameters.contrasts import contrast_table, each_model
 from flexfit.analyses.parameters.estimates import slope_table
 from flexfit.analyses.section import Run
+from flexfit.data.trials import Trials
 from flexfit.inference.posterior import Posterior
 from flexfit.tables import NO_TABLE
-from flexfit.tasks.bandits.choices import Choices
 
 TOLERATED = 0.1  # relative difference in a feature of the task
 
@@ -27,7 +27,9 @@ def compute(run: Run) -> Parameters:
         unadjusted_contrasts=_contrasts(analysis, fits, adjust=False)
         if analysis.adjusted_for
         else NO_TABLE,
-        task_differences=task_differences(analysis.cohort.trials, analysis.comparisons, adaptive),
+        task_differences=task_differences(
+            analysis.trials(), analysis.cohort.participants["group"], analysis.comparisons, adaptive
+        ),
     ).map(analysis.tidy)
 
 
@@ -62,20 +64,21 @@ def _covariate_gaps(analysis: Analysis) -> pd.DataFrame:
 
 
 def task_differences(
-    trials: pd.DataFrame, comparisons: list[Comparison], adaptive: bool
+    trials: Trials, group_of: pd.Series, comparisons: list[Comparison], adaptive: bool
 ) -> pd.DataFrame:
     """Features of the task that differ clearly between contrasted groups.
 
     In an adaptive task, length and reversals follow from performance, so they are not compared.
     """
-    choices = Choices.from_trials(trials)
-    rewarded_as_expected = choices.correct[0] == choices.won[0]
+    rewarded_as_expected = trials.chose_correct == (trials.outcome > 0)
     per_trial = {
         "trials": 1,
-        "reversals": choices.reversal[0],
-        "feedback reliability": np.where(choices.scored[0], rewarded_as_expected, np.nan),
+        "reversals": trials.reversal,
+        "feedback reliability": np.where(trials.scored, rewarded_as_expected, np.nan),
     }
-    people = pd.DataFrame(per_trial).groupby([trials["group"], trials["participant"]])
+    person = trials.participant[trials.trial_series]
+    group = group_of[trials.participants].to_numpy()[person]
+    people = pd.DataFrame(per_trial).groupby([group, person])
     features = people.agg({"trials": "sum", "reversals": "sum", "feedback reliability": "mean"})
     rows = []
     for name, groups in {c.name: c.groups for c in comparisons if c.kind == "groups"}.items():

@@ -14,29 +14,29 @@ from flexfit.analyses.parts import parts
 from flexfit.analyses.predictions import FREE, ONE_STEP, Checks
 from flexfit.analyses.summaries import summarise
 from flexfit.config.task import TaskDesign
+from flexfit.data.trials import Trials
 from flexfit.inference.posterior import Posterior
-from flexfit.models.free_play import play_like
+from flexfit.models.free_play import play
 from flexfit.models.play import predict
-from flexfit.tasks.bandits.choices import Choices
-from flexfit.tasks.bandits.curves import Curves, Grid
-from flexfit.tasks.bandits.measures import measure, unit_starts
-from flexfit.tasks.bandits.schedules import feedback_rates
+from flexfit.tasks.bandits.curves import Curves
+from flexfit.tasks.bandits.measures import units
+from flexfit.tasks.bandits.task import Task
 
 
 @dataclass
 class _Tally:
     """A group's curves and mean measures for each set of choices, gathered part by part."""
 
-    grid: Grid
+    task: Task
     curves: Curves | None = None
     sums: dict[str, NDArray] = field(default_factory=dict)  # (total or count, set, condition)
 
-    def add(self, choices: Choices, trials: pd.DataFrame, history: Choices | None = None) -> None:
-        curves = self.grid.choice_curves(choices, trials["condition"])
+    def add(self, trials: Trials, history: Trials | None = None) -> None:
+        curves = self.task.curves(trials)
         self.curves = curves if self.curves is None else self.curves + curves
-        starts = unit_starts(trials)
-        member = trials["condition"].to_numpy()[starts, None] == np.array(self.grid.conditions)
-        for name, values in measure(choices, starts, history).items():
+        member = units(trials)[["condition"]].to_numpy() == np.array(self.task.grid.conditions)
+        for name, found in self.task.measure(trials, history).items():
+            values = np.atleast_2d(found)
             both = np.stack([np.nan_to_num(values), ~np.isnan(values)]) @ member
             self.sums[name] = self.sums.get(name, 0) + both
 
@@ -44,37 +44,32 @@ class _Tally:
         """Sets by (measure, condition), where every set has a value."""
         with np.errstate(invalid="ignore"):
             means = {
-                name: pd.DataFrame(total / count, columns=self.grid.conditions)
+                name: pd.DataFrame(total / count, columns=self.task.grid.conditions)
                 for name, (total, count) in self.sums.items()
             }
         return pd.concat(means, axis=1, names=["measure", "condition"]).dropna(axis=1)
 
     def curve_table(self) -> pd.DataFrame:
         assert self.curves is not None
-        points, means = self.curves.means(self.grid.conditions)
+        points, means = self.curves.means(self.task.grid.conditions)
         return points.assign(**summarise(means))
 
 
 def check_predictions(
-    fit: Posterior, trials: pd.DataFrame, task: TaskDesign | None, seed: int
+    fit: Posterior, design: TaskDesign | None, seed: int
 ) -> tuple[Checks, pd.DataFrame]:
     """Tables, and the draws of free simulation's measures for comparing groups."""
-    model = fit.hierarchy.model
-    rng = fit.hierarchy.series.rng(seed, 2)
-    grid = Grid.of(trials)
-    real, ahead = _Tally(grid), _Tally(grid)
-    free = _Tally(replace(grid, longest=task.trials if task else grid.longest))
-    rates = feedback_rates(trials)
+    model, trials = fit.hierarchy.model, fit.hierarchy.series
+    task, rng = Task(trials, design), trials.rng(seed, 2)
+    real, ahead, free = _Tally(task), _Tally(task), _Tally(task)
     matches = []
-    for part in parts(fit, trials):
-        history = Choices.from_trials(part.trials)
-        real.add(history, part.trials)
-        drawn = predict(model, part.series, part.values, int(rng.integers(2**31))) == 1
-        ahead.add(replace(history, chose_a=drawn), part.trials, history)
-        matches.append((drawn == history.chose_a).mean(axis=0))
-        free.add(*play_like(model, part.trials, part.values, task, rates, rng))
+    for some, values in parts(fit):
+        real.add(some)
+        drawn = predict(model, some, values, int(rng.integers(2**31)))
+        ahead.add(replace(some, choice=drawn * (some.choice > 0)), some)
+        matches.append(np.where(some.choice, (drawn == some.choice).mean(axis=0), np.nan))
+        free.add(play(model, task.schedule(some), values, rng))
 
-    answered = trials.assign(accuracy=np.concatenate(matches)).dropna(subset="choice")
     observed = real.measures().iloc[0]
     measures, curves = [], []
     for method, tally in {ONE_STEP: ahead, FREE: free}.items():
@@ -84,9 +79,11 @@ def check_predictions(
         table.insert(0, "observed", observed)
         measures.append(table.reset_index().assign(method=method))
         curves.append(tally.curve_table().assign(method=method))
-    accuracy = answered.groupby(["participant", "condition"], sort=False)["accuracy"].mean()
+    people = units(trials)
+    unit = people.index[people.index.searchsorted(trials.offset, "right") - 1].repeat(trials.length)
+    accuracy = people.assign(accuracy=pd.Series(np.concatenate(matches)).groupby(unit).mean())
     checks = Checks(
-        predictive_accuracy=accuracy.reset_index(),
+        predictive_accuracy=accuracy.dropna().reset_index(drop=True),
         predicted_behaviour=pd.concat(measures, ignore_index=True),
         predicted_curves=pd.concat(curves, ignore_index=True),
     )

@@ -54,7 +54,7 @@ def one_step_ahead(
         each = [f"{level}: {name}" for level, name in zip(fits["level"], names, strict=True)]
         lines = [caption(line, 28) for line in (each if len(set(names)) > 1 else names[:1])]
         axes.set_title("\n".join(filter(None, [axes.get_title(), *lines])))
-        label_curve(axes, rows["axis"].iloc[0], has_accuracy)
+        label_curve(axes, rows["axis"].iloc[0], layout.chance, has_accuracy)
     legend(figure)
     return figure
 
@@ -70,7 +70,7 @@ def free_simulation(
             axes.plot(line["step"], line["mean"], color=palette[str(model)], lw=1, label=label)
         real = rows.drop_duplicates("step")
         axes.plot(real["step"], real["observed"], "k.", ms=3, label="Observed")
-        label_curve(axes, rows["axis"].iloc[0], has_accuracy)
+        label_curve(axes, rows["axis"].iloc[0], layout.chance, has_accuracy)
     legend(figure)
     return figure
 

@@ -27,22 +27,23 @@ def compute(run: Run) -> Predictions:
         )
         for model in analysis.models
     ]
+    chance = analysis.trials().chance
     return Predictions(
         **dict(checks),
-        predictive_tests=chance_comparison(scores).join(accuracy, on=["group", "model"]),
-        participants_at_chance=at_chance(scores),
+        predictive_tests=chance_comparison(scores, chance).join(accuracy, on=["group", "model"]),
+        participants_at_chance=at_chance(scores, chance),
         simulated_differences=pd.concat(gaps),
     ).map(analysis.tidy)
 
 
-def _gain(scores: pd.DataFrame) -> pd.Series:
-    return scores["elpd"] - scores["answered"] * np.log(0.5)
+def _gain(scores: pd.DataFrame, chance: float) -> pd.Series:
+    return scores["elpd"] - scores["answered"] * np.log(chance)
 
 
-def chance_comparison(scores: pd.DataFrame) -> pd.DataFrame:
-    """Whether left-out participants are predicted better than by a coin, per group and model."""
+def chance_comparison(scores: pd.DataFrame, chance: float) -> pd.DataFrame:
+    """Whether left-out participants are predicted better than by a guess, per group and model."""
     table = (
-        _gain(scores)
+        _gain(scores, chance)
         .groupby([scores["group"], scores["model"]], sort=False)
         .agg(["mean", "sem", "size"])
     )
@@ -57,9 +58,9 @@ def chance_comparison(scores: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def at_chance(scores: pd.DataFrame) -> pd.DataFrame:
-    """Participants whom no model predicts better than a coin."""
-    gains = scores.assign(elpd_gain=_gain(scores))
+def at_chance(scores: pd.DataFrame, chance: float) -> pd.DataFrame:
+    """Participants whom no model predicts better than a guess."""
+    gains = scores.assign(elpd_gain=_gain(scores, chance))
     best = gains.groupby(["participant", "group"], as_index=False).agg(
         elpd_gain=("elpd_gain", "max"), reliable=("reliable", "all")
     )

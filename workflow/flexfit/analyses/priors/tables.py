@@ -13,10 +13,7 @@ from flexfit.analyses.summaries import summarise
 from flexfit.inference.hierarchy import series_values
 from flexfit.inference.posterior import Posterior
 from flexfit.models.cards import Model
-from flexfit.models.free_play import play_like
-from flexfit.tasks.bandits.choices import Choices
-from flexfit.tasks.bandits.measures import measure, unit_starts
-from flexfit.tasks.bandits.schedules import feedback_rates
+from flexfit.models.free_play import play
 
 POPULATIONS = 500
 MOST_PEOPLE = 50
@@ -26,10 +23,7 @@ SENSITIVE = 0.05  # the threshold of Kallioinen et al. 2023
 
 def compute(run: Run) -> PriorChecks:
     analysis, config = run.study.main, run.study.config
-    template, rng = (
-        Template(analysis.cohort.trials, config.task),
-        np.random.default_rng(config.seed),
-    )
+    template, rng = Template(analysis.trials(), config.task), np.random.default_rng(config.seed)
     predictive = [prior_predictive(model, template, rng) for model in analysis.models.values()]
     sensitivity = [prior_sensitivity(p, analysis.comparisons) for p in each_model(run.fits())]
     return PriorChecks(
@@ -39,15 +33,14 @@ def compute(run: Run) -> PriorChecks:
 
 def prior_predictive(model: Model, template: Template, rng: np.random.Generator) -> pd.DataFrame:
     """Group means of the measures when the population is drawn from the prior."""
-    real = measure(Choices.from_trials(template.trials), unit_starts(template.trials))
-    template = template.resized(min(MOST_PEOPLE, template.trials["participant"].nunique()))
-    like, trials = template.hierarchy(model), template.trials
+    real = template.measure(template.trials)
+    template = template.resized(min(MOST_PEOPLE, len(template.trials.participants)))
+    like = template.hierarchy(model)
     population = like.draw_prior(POPULATIONS, rng)
     effects = draw_people(population, like.covariates, rng)
     guesses = rng.random((len(like.series.length), POPULATIONS)) < population.guess_share
     values = series_values(model, like.series, effects.swapaxes(0, 1), guesses)
-    choices, layout = play_like(model, trials, values, template.task, feedback_rates(trials), rng)
-    simulated = measure(choices, unit_starts(layout))
+    simulated = template.measure(play(model, template.schedule(), values, rng))
     names = [
         n for n in real if n in simulated and n != "error_rate" and not np.isnan(real[n]).all()
     ]

@@ -12,8 +12,8 @@ from flexfit.pipeline.work import Work
 def predict_choices(work: Work, fit: str, version: str, assessment: Path, regressors: Path) -> None:
     config, (group, model) = work.study.config, work.jobs["predictions"][f"{fit}-{version}"]
     fitted = work.fit(fit, [MAIN, group, model])
-    trials = work.study.main.trials(group)
-    found, states = assess(fitted, (group, model), trials, config.task, config.seed)
+    frame = work.study.main.frame(group)
+    found, states = assess(fitted, (group, model), frame, config.task, config.seed)
     keep(states, regressors)
     keep(found, assessment)
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from flexfit.tasks.bandits.choices import Choices, latest
+from flexfit.data.trials import Trials, latest
 
 BEFORE, AFTER = 5, 10  # trials shown around a reversal
 
@@ -47,23 +47,20 @@ class Grid:
     conditions: list[str]
     longest: int
 
-    @classmethod
-    def of(cls, trials: pd.DataFrame) -> Grid:
-        return cls(list(trials["condition"].unique()), int(trials["position"].max()) + 1)
-
-    def choice_curves(self, choices: Choices, condition: pd.Series) -> Curves:
+    def choice_curves(self, trials: Trials) -> Curves:
         """Over trials, accuracy; around reversals, choice of the newly correct option.
 
-        Where the correct option is not known, it is the choice of A over trials.
+        Where the correct option is not known, it is the choice of the first option over trials.
         """
-        if not choices.correct_is_known.any():
-            return self.curves(choices, condition, choices.chose_a, choices.answered)
-        return self.curves(choices, condition, choices.correct, choices.scored, ~choices.correct)
+        if not trials.correct.any():
+            return self.curves(trials, trials.choice == 1, trials.choice > 0)
+        upcoming = _next(trials.reversal).clip(max=len(trials.position) - 1)
+        early = trials.choice == np.take_along_axis(trials.correct, upcoming, axis=-1)
+        return self.curves(trials, trials.chose_correct, trials.scored, early)
 
     def curves(
         self,
-        choices: Choices,
-        condition: pd.Series,
+        trials: Trials,
         values: NDArray,
         valid: NDArray,
         before_reversal: NDArray | None = None,
@@ -71,51 +68,45 @@ class Grid:
         """Curves of any values, which may read differently on the trials before a reversal."""
         width = BEFORE + AFTER + self.longest
         size = len(self.conditions) * width
-        first_point = pd.Index(self.conditions).get_indexer(condition) * width
+        places = pd.Index(self.conditions).get_indexer(trials.conditions)
+        first_point = places[trials.trial_condition] * width
+        values = np.atleast_2d(values)
+        before = values if before_reversal is None else np.atleast_2d(before_reversal)
         n_sets = len(values)
         total, count = np.zeros(n_sets * size), np.zeros(n_sets * size)
-        for point, counted, is_before in _points(choices):
+        for point, counted, is_before in _points(trials):
             used = np.broadcast_to(counted & valid, values.shape)
             index = (size * np.arange(n_sets)[:, None] + (first_point + point))[used]
-            weights = before_reversal if is_before and before_reversal is not None else values
-            total += np.bincount(index, weights[used], len(total))
+            total += np.bincount(index, (before if is_before else values)[used], len(total))
             count += np.bincount(index, minlength=len(count))
         shape = (n_sets, len(self.conditions), width)
         return Curves(total.reshape(shape), count.reshape(shape))
 
 
-def _points(choices: Choices) -> Iterator[tuple[NDArray, NDArray, bool]]:
+def _next(flags: NDArray) -> NDArray:
+    """The index of the next flagged trial after each trial, or else one past the last trial."""
+    return flags.shape[-1] - latest(np.roll(flags, -1, axis=-1)[..., ::-1])[..., ::-1]
+
+
+def _points(trials: Trials) -> Iterator[tuple[NDArray, NDArray, bool]]:
     """Each trial counts at its position, after the last reversal and before the next one."""
-    index = np.arange(len(choices.position), dtype=np.int32)
-    yield BEFORE + AFTER + choices.position, np.ones(1, dtype=bool), False
-    since = index - choices.block_start
-    yield BEFORE + since, choices.after_a_reversal & (since < AFTER), False
-
-    def next_flagged(flags: NDArray) -> NDArray:
-        return index[-1] - latest(np.roll(flags, -1, axis=-1)[..., ::-1])[..., ::-1] + 1
-
-    next_reversal = next_flagged(choices.reversal)
-    in_series = next_reversal < next_flagged(choices.position == 0)
+    index = np.arange(len(trials.position), dtype=np.int32)
+    yield BEFORE + AFTER + trials.position, np.ones(1, dtype=bool), False
+    since = index - trials.phase_start
+    yield BEFORE + since, trials.after_a_reversal & (since < AFTER), False
+    next_reversal = _next(trials.reversal)
+    in_series = next_reversal < _next(trials.position == 0)
     until = next_reversal - index
     yield BEFORE - until, in_series & (until <= BEFORE), True
 
 
-def observed_curves(trials: pd.DataFrame) -> pd.DataFrame:
-    grid = Grid.of(trials)
-    curves = grid.choice_curves(Choices.from_trials(trials), trials["condition"])
-    points, means = curves.means(grid.conditions)
-    return points.assign(observed=means[0], n=curves.count[curves.count > 0].astype(int))
-
-
-def curve_axes(trials: pd.DataFrame) -> list[str]:
+def curve_axes(trials: Trials) -> list[str]:
     """Trials where everyone reverses on the same ones; reversals where they differ or are many."""
-    choices = Choices.from_trials(trials)
-    reversal = choices.reversal[0]
-    if not reversal.any():
+    if not trials.reversal.any():
         return ["trial"]
     # A miss can hide the correct option, and so delay a reversal by a trial.
-    known = (choices.scored & choices.previous(choices.scored))[0]
-    share = pd.Series(reversal[known]).groupby(choices.position[known]).mean()
+    known = trials.scored & trials.previous(trials.scored)
+    share = pd.Series(trials.reversal[known]).groupby(trials.position[known]).mean()
     if not share.isin([0, 1]).all():
         return ["reversal"]
     return ["trial", "reversal"] if share.sum() > 1 else ["trial"]

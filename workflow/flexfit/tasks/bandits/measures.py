@@ -4,41 +4,40 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from flexfit.data.trials import Trials, latest
 from flexfit.tables import NO_TABLE, Tables
-from flexfit.tasks.bandits.choices import Choices, latest
-
-UNIT = ["participant", "group", "condition"]
 
 
-def unit_starts(trials: pd.DataFrame) -> NDArray:
-    """The first trial of each participant in each condition."""
-    return np.flatnonzero(~trials.duplicated(["participant", "condition"]))
+def units(trials: Trials) -> pd.DataFrame:
+    """Each participant in each condition, indexed by their first trial in it."""
+    labels = {
+        "participant": pd.Index(trials.participants)[trials.participant],
+        "condition": pd.Index(trials.conditions)[trials.condition],
+    }
+    return pd.DataFrame(labels, trials.offset).drop_duplicates()
 
 
-def measure(
-    choices: Choices, starts: NDArray, history: Choices | None = None
-) -> dict[str, NDArray]:
-    """Each measure as (set, unit), NaN where it has no trials.
+def measure(trials: Trials, history: Trials | None = None) -> dict[str, NDArray]:
+    """Each measure by unit, after any axis of sets. It is NaN where it has no trials.
 
-    Staying and shifting are judged against `history`, which by default is the choices' own.
+    Staying and shifting are judged against `history`, which by default is the trials' own.
     """
-    past = history or choices
-    follows = choices.answered & past.previous(past.answered)
-    stayed = choices.chose_a == past.previous(past.chose_a)
-    after_win = past.previous(past.won)
+    past, starts = history or trials, units(trials).index.to_numpy()
+    last_choice, after_win = past.previous(past.choice), past.previous(past.outcome > 0)
+    follows, stayed = (trials.choice > 0) & (last_choice > 0), trials.choice == last_choice
     measures = {
         "win_stay": _share(stayed, follows & after_win, starts),
         "lose_shift": _share(~stayed, follows & ~after_win, starts),
     }
-    if not choices.correct_is_known.any():
+    if not trials.correct.any():
         return measures
 
-    scored, late = choices.scored, choices.after_a_reversal
-    error = scored & ~choices.correct
-    repeats = error & choices.previous(error) & ~choices.reversal
+    scored, late = trials.scored, trials.after_a_reversal
+    error = scored & ~trials.chose_correct
+    repeats = error & trials.previous(error) & ~trials.reversal
     in_a_run = repeats | np.roll(repeats, -1, axis=-1)
-    has_switched = latest(choices.correct) >= choices.block_start
-    accuracy = _share(choices.correct, scored, starts)
+    has_switched = latest(trials.chose_correct) >= trials.phase_start
+    accuracy = _share(trials.chose_correct, scored, starts)
     return {
         "accuracy": accuracy,
         **measures,
@@ -60,21 +59,21 @@ class Measured(Tables):
     phase_accuracy: pd.DataFrame  # where the task reverses
 
 
-def behaviour_tables(trials: pd.DataFrame) -> Measured:
-    choices, starts = Choices.from_trials(trials), unit_starts(trials)
-    units = trials.iloc[starts][UNIT].reset_index(drop=True)
-    behaviour = units.assign(
-        n_trials=np.diff([*starts, len(trials)]),
-        n_missed=np.add.reduceat(~choices.answered[0], starts, dtype=int),
-        **{name: values[0] for name, values in measure(choices, starts).items()},
+def behaviour_tables(trials: Trials, groups: pd.Series) -> Measured:
+    """`groups` has each participant's group."""
+    table = units(trials)
+    table.insert(1, "group", table["participant"].map(groups))
+    starts, table = table.index.to_numpy(), table.reset_index(drop=True)
+    behaviour = table.assign(
+        n_trials=np.diff([*starts, len(trials.choice)]),
+        n_missed=np.add.reduceat(trials.choice == 0, starts, dtype=int),
+        **measure(trials),
     )
     phases = NO_TABLE
-    if choices.reversal.any():
-        late = choices.after_a_reversal
+    if trials.reversal.any():
+        late, hit = trials.after_a_reversal, trials.chose_correct
         phases = pd.concat(
-            units.assign(
-                phase=phase, accuracy=_share(choices.correct, choices.scored & at, starts)[0]
-            )
+            table.assign(phase=phase, accuracy=_share(hit, trials.scored & at, starts))
             for phase, at in {"acquisition": ~late, "reversal": late}.items()
         ).sort_index(kind="stable", ignore_index=True)
     return Measured(behaviour=behaviour, phase_accuracy=phases)

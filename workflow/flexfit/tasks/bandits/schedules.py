@@ -1,109 +1,72 @@
-"""Schedules for free play, from a described design or from a cohort's recorded trials."""
+"""Schedules of feedback, and how one answers those who play it."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from flexfit.config.task import TaskDesign
+from flexfit.data.trials import Trials
+
+type Rows = NDArray | slice  # of series
+type Noise = Callable[[Rows], NDArray]  # uniform numbers for those series, as (series, set)
 
 
 @dataclass(frozen=True)
 class Schedule:
-    """What produces feedback in free play.
+    trials: Trials  # a player misses the trials that are missed here
+    win_chance: NDArray  # as (trial, option)
+    design: TaskDesign | None = None
 
-    The target is the option that the schedule calls A. It is the real A unless the player starts
-    the other way round or has reversed on the criterion.
+    def repeated(self, times: int) -> Schedule:
+        trials = self.trials.of_series(np.tile(np.arange(len(self.trials.length)), times))
+        return replace(self, trials=trials, win_chance=np.tile(self.win_chance, (times, 1)))
+
+
+class Game:
+    """A schedule under way, for players side by side as (series, set).
+
+    A player's options are the schedule's, moved round by `turn` places. That is how a run starts
+    with another option correct, and how it reverses on a criterion.
     """
 
-    length: NDArray
-    # One entry per trial.
-    answered: NDArray
-    target_is_correct: NDArray  # 1, −1, or 0 if unknown
-    target_win_chance: NDArray
-    other_win_chance: NDArray
-    chance_target_is_a: float = 1
-    target_is_first_choice: bool = False
-    reversal_limit: int = 0  # 0 for no criterion
-    criterion_streak: int = 0
-    criterion_block: tuple[int, int] = (0, 0)
+    def __init__(self, schedule: Schedule, sets: int, noise: Noise) -> None:
+        self._schedule, self._noise, design = schedule, noise, schedule.design
+        self._criterion = design.criterion if design else None
+        first = design.first_correct if design else "a"
+        self.follows_first_choice = first == "first_choice"
+        shape, every = (len(schedule.trials.length), sets), slice(None)
+        drawn = noise(every) * schedule.trials.options
+        self._turn = np.full(shape, {"a": 0, "b": 1}.get(first or "", drawn), np.int8)
+        self._streak, self._reversals = np.zeros((2, *shape), dtype=int)
+        self._left = self._streak + self._block_length(every)
 
+    def _block_length(self, rows: Rows) -> NDArray:
+        least, most = self._criterion.block_trials if self._criterion else (0, 0)
+        return least + (self._noise(rows) * (most - least + 1)).astype(int)
 
-def designed_schedule(task: TaskDesign, runs: int = 1) -> Schedule:
-    trial = np.arange(1, task.trials + 1)
-    correct = (-1.0) ** np.searchsorted(np.unique(task.reversals_after), trial)
-    correct_wins = np.full(task.trials, task.win_probability)
-    if task.misleading_trials is not None:
-        correct_wins = 1.0 - np.isin(trial, task.misleading_trials)
-    target_wins = np.where(correct > 0, correct_wins, 1 - correct_wins)
-    criterion = task.criterion
-    return Schedule(
-        length=np.full(runs, task.trials),
-        answered=np.ones(runs * task.trials, dtype=bool),
-        target_is_correct=np.tile(correct, runs),
-        target_win_chance=np.tile(target_wins, runs),
-        other_win_chance=np.tile(1 - target_wins, runs),
-        chance_target_is_a={"a": 1, "b": 0}.get(task.first_correct or "", 0.5),
-        target_is_first_choice=task.first_correct == "first_choice",
-        reversal_limit=criterion.max_reversals if criterion else 0,
-        criterion_streak=criterion.correct_in_a_row if criterion else 0,
-        criterion_block=criterion.block_trials if criterion else (0, 0),
-    )
-
-
-@dataclass(frozen=True)
-class FeedbackRates:
-    """How often a group won, which stands in for the feedback of options that were not chosen."""
-
-    overall: float
-    by_correctness: dict[bool, float]
-
-    @property
-    def options_are_opposed(self) -> bool:
-        # If one option always won, even choosers who know nothing would win half the time.
-        return self.overall >= 0.45
-
-    def describe(self) -> str:
-        if self.by_correctness:
-            source = "a win at the rate that the group met with a correct or an incorrect choice"
-        elif self.options_are_opposed:
-            source = "the opposite of the recorded feedback"
-        else:
-            source = "a win at the rate that this option paid in that run"
-        return (
-            "Simulations replayed each participant's own trials and misses. Where one chose as the "
-            "participant did, it got the recorded feedback. The other option's feedback was not "
-            f"recorded, and was taken as {source}."
-        )
-
-
-def feedback_rates(trials: pd.DataFrame) -> FeedbackRates:
-    won = (trials["outcome"] + 1) / 2
-    return FeedbackRates(won.mean(), won.groupby(_was_correct(trials)).mean().to_dict())
-
-
-def _was_correct(trials: pd.DataFrame) -> pd.Series:
-    scored = trials.dropna(subset=["choice", "correct_option"])
-    return scored["choice"] == scored["correct_option"]
-
-
-def recorded_schedule(trials: pd.DataFrame, rates: FeedbackRates) -> Schedule:
-    """Each series' own trials and misses."""
-    won = (trials["outcome"] + 1) / 2
-    other_wins = 1 - won
-    if rates.by_correctness:
-        expected = (~_was_correct(trials)).map(rates.by_correctness).astype(float)
-        other_wins = expected.reindex(trials.index).fillna(other_wins)
-    elif not rates.options_are_opposed:
-        paid = won.groupby([trials["series"], trials["choice"]]).mean()
-        others = pd.MultiIndex.from_arrays([trials["series"], 1 - trials["choice"]])
-        other_wins = pd.Series(paid.reindex(others).to_numpy(), trials.index).fillna(rates.overall)
-    chose_a = trials["choice"] == 1
-    return Schedule(
-        length=trials.groupby("series").size().to_numpy(),
-        answered=trials["choice"].notna().to_numpy(),
-        target_is_correct=(2 * trials["correct_option"] - 1).fillna(0).to_numpy(),
-        target_win_chance=won.where(chose_a, other_wins).fillna(0).to_numpy(),
-        other_win_chance=other_wins.where(chose_a, won).fillna(0).to_numpy(),
-    )
+    def answer(
+        self, rows: Rows, trials: NDArray, choice: NDArray, is_first: bool
+    ) -> tuple[NDArray, NDArray, NDArray]:
+        """The choice, outcome and correct option of these series' next trials, as in `Trials`."""
+        planned, criterion = self._schedule.trials, self._criterion
+        if is_first and self.follows_first_choice:
+            self._turn[rows] = choice - 1
+        turn, correct = self._turn[rows], planned.correct[trials, None]
+        scheduled = (choice - 1 - turn) % planned.options
+        won = self._noise(rows) < self._schedule.win_chance[trials[:, None], scheduled]
+        answered = planned.choice[trials, None] > 0
+        correct = (correct > 0) * (1 + (correct - 1 + turn) % planned.options)
+        if criterion:
+            # A run that has ended goes on as missed trials, with no correct option.
+            answered = answered & (self._reversals[rows] < criterion.max_reversals)
+            correct *= answered
+            streak = (self._streak[rows] + 1) * (choice == correct)
+            left = self._left[rows] - 1
+            reverses = (streak >= criterion.correct_in_a_row) & (left <= 0)
+            self._turn[rows] = (turn + reverses) % planned.options
+            self._streak[rows] = streak * ~reverses
+            self._left[rows] = np.where(reverses, self._block_length(rows), left)
+            self._reversals[rows] += reverses
+        return choice * answered, (2 * won.astype(np.int8) - 1) * answered, correct
