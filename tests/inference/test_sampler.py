@@ -14,6 +14,7 @@ from flexfit.analyses.parameters.estimates import estimate_tables, slope_table
 from flexfit.analyses.replicates import Template
 from flexfit.config.models import Sampling
 from flexfit.config.task import TaskDesign
+from flexfit.data.trials import Trials
 from flexfit.inference import convergence, sampler
 from flexfit.inference.chains import Runner
 from flexfit.inference.convergence import Diagnostics
@@ -187,10 +188,7 @@ def test_population_means_and_sds_match_a_large_sample():
 def test_slopes_and_reliability_are_recovered():
     rng, people = np.random.default_rng(5), 50
     task = TaskDesign(trials=100, reversals_after=[20, 40, 60, 80])
-    runs = Template.planned(task, people).trials
-    runs = runs.loc[runs.index.repeat(2)].assign(
-        condition=["one", "two"] * people, series=range(2 * people)
-    )
+    runs = Trials.planned([f"{i:05}" for i in range(people)], ["one", "two"])
     template, score = Template(runs, task), rng.standard_normal((people, 1))
     like = replace(
         template.hierarchy(load_model({"name": "cu", "parameters": {"alpha": {"fixed": 0}}})),
