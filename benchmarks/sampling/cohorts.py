@@ -1,7 +1,6 @@
 """The cohorts and posteriors that the contestants share."""
 
 import os
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -31,7 +30,7 @@ POPULATIONS = {
     },
     "hgf": {"omega": (-2.5, 0.7), "beta": (4, 2), "alpha": (0, 0.1)},
 }
-PUBLIC_GROUPS = {"ds000222": "young", "dezfouli2019": "Healthy"}
+PUBLIC_GROUPS = {"ds000222": "young", "dezfouli2019": "Healthy", "verharen2020": None}
 
 
 def with_hbayesdm_priors(name: str) -> Model:
@@ -50,7 +49,7 @@ def trials_of(cohort: str, model: str, seed: int) -> pd.DataFrame:
                 "data", os.environ["FLEXFIT_PUBLIC_DATA"], 1
             )
         trials = flexfit.load_trials(config)
-        return trials[trials["group"] == PUBLIC_GROUPS[cohort]]
+        return trials[trials["group"] == (PUBLIC_GROUPS[cohort] or trials["group"].min())]
     people, length = map(int, cohort.split("x"))
     task = {
         "trials": length,
@@ -63,20 +62,7 @@ def trials_of(cohort: str, model: str, seed: int) -> pd.DataFrame:
 
 
 def hierarchy_of(cohort: str, model: str, priors: str, seed: int) -> Hierarchy:
-    """`model` may also be one of the extensions: covariate, conditions or own."""
-    if model == "conditions":
-        trials = flexfit.load_trials(ROOT / "config/examples/weiss2021.yaml")
-        trials = trials[trials["group"] == "children"]
-    else:
-        trials = trials_of(cohort, model if model in POPULATIONS else "cu", seed)
-    if model == "own":
-        card = load_model({"name": "sticky", "card": ROOT / "docs/own_model/sticky.yaml"})
-    else:
-        name = model if model in POPULATIONS else "cu"
-        card = with_hbayesdm_priors(name) if priors == "hBayesDM" else load_model(name)
-    series = Trials.from_frame(trials)
-    hierarchy = Hierarchy(card, series, np.zeros((len(series.participants), 0)))
-    if model == "covariate":
-        noise = np.random.default_rng(seed).standard_normal((len(series.participants), 1))
-        return replace(hierarchy, covariates=noise, covariate_names=("x",))
-    return hierarchy
+    card = with_hbayesdm_priors(model) if priors == "hBayesDM" else load_model(model)
+    source = {"rw": "cu", "hgf_theta": "hgf"}.get(model, model)
+    trials = Trials.from_trials(trials_of(cohort, source, seed))
+    return Hierarchy(card, trials, np.zeros((len(trials.participants), 0)))

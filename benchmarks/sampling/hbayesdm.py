@@ -71,14 +71,16 @@ def data_of(hierarchy: Hierarchy) -> dict[str, Any]:
         "N": len(runs),
         "T": max(length),
         "Tsubj": length,
-        "choice": (3 - choice) // 2,
+        "choice": choice,
         "outcome": outcome,
     }
 
 
 def time_gradient(hierarchy: Hierarchy) -> float:
     compiled = program(PROGRAMS[hierarchy.model.name])
-    return gradient_seconds(compiled, data_of(hierarchy), 10 * len(hierarchy.series.choice))
+    return gradient_seconds(
+        compiled.exe_file, data_of(hierarchy), 100 * len(hierarchy.series.choice)
+    )
 
 
 def run(hierarchy: Hierarchy, seed: int) -> Outcome:
@@ -102,7 +104,6 @@ def run(hierarchy: Hierarchy, seed: int) -> Outcome:
     return summarise(
         fit.stan_variable("mu_pr")[None][..., order],
         fit.stan_variable("sigma")[None][..., order],
-        [fit.stan_variable(names[name])[None] for name in free],
         cpu_seconds=spent,
         gradient_seconds=time_gradient(hierarchy),
         divergences=int(fit.divergences.sum()),

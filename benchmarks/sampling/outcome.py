@@ -26,19 +26,16 @@ class Estimates:
 @dataclass(frozen=True)
 class Outcome:
     group: Estimates  # mu, then sigma
-    people: Estimates  # the first hundred, by parameter
     cpu_seconds: float  # with warm-up, and without compiling
     gradient_seconds: float
     divergences: int
     converged: bool | None = None
-    gradients: int | None = None  # with warm-up
 
     @property
     def rate(self) -> float:
         return float(self.group.ess.min() / self.cpu_seconds)
 
 
-def summarise(mu: NDArray, sigma: NDArray, people: list[NDArray], **figures: object) -> Outcome:
+def summarise(mu: NDArray, sigma: NDArray, **figures: object) -> Outcome:
     group = np.concatenate([a.reshape(*a.shape[:2], -1) for a in (mu, sigma)], axis=-1)
-    some = np.stack([values[:, :, :100] for values in people], axis=2)
-    return Outcome(Estimates.of(group), Estimates.of(some), **figures)  # type: ignore[arg-type]
+    return Outcome(Estimates.of(group), **figures)  # type: ignore[arg-type]

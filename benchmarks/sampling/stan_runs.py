@@ -1,63 +1,75 @@
 """flexfit as a contestant, and the cost of any Stan program's gradient."""
 
-import re
+import resource
+import subprocess
 import tempfile
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from cmdstanpy import CmdStanModel
-from flexfit.inference.pilot import run_pilot
-from flexfit.inference.stan_data import stan_data
+import orjson
 
 from benchmarks.sampling.outcome import Outcome, summarise
 from flexfit.config.models import Sampling
-from flexfit.inference.chains import Settings
+from flexfit.inference.density import Density
+from flexfit.inference.guides import first_guess, learn_guide
 from flexfit.inference.hierarchy import Hierarchy
-from flexfit.inference.sampler import LADDER, fit_hierarchy
-from flexfit.models.compiler import executable
-from flexfit.models.play import stan_json
+from flexfit.inference.sampler import fit_hierarchy
+from flexfit.models.compiler import sampler
 
-PLAIN = Settings("non-centred", adapt_delta=0.8, warmup=250, guided=False)
+STEPS = 63  # of a tree that is six deep
 
 
-def gradient_seconds(program: CmdStanModel, data: dict[str, Any], trials: int) -> float:
-    """Steps too short to turn back fill every tree, so the output's cost is negligible."""
+def gradient_seconds(
+    program: str | Path, data: dict[str, Any] | bytes, trials: int, library: Path | None = None
+) -> float:
+    """CPU time of a step of NUTS. Steps too short to turn back fill every tree.
+
+    It is the difference between a long run and a short one, so that starting up does not count.
+    """
+    if isinstance(data, dict):
+        data = orjson.dumps(data, option=orjson.OPT_SERIALIZE_NUMPY)
+    draws, spent = max(4, 1_500_000 // trials), []
     with tempfile.TemporaryDirectory() as scratch:
-        Path(scratch, "data.json").write_bytes(stan_json(data))
-        run = program.sample(
-            Path(scratch, "data.json"),
-            chains=1,
-            seed=1,
-            inits=0.5,
-            iter_warmup=0,
-            iter_sampling=max(2, 200_000 // trials),
-            adapt_engaged=False,
-            step_size=1e-5,
-            max_treedepth=6,
-            show_progress=False,
-        )
-        (seconds,) = re.findall(r" (\S+) seconds \(Sampling\)", Path(run.csv_files[0]).read_text())
-        return float(seconds) / (run.method_variables()["n_leapfrog__"] + 1).sum()
+        Path(scratch, "data.json").write_bytes(data)
+        if library:
+            Path(scratch, "model.so").symlink_to(library)
+        for count in (1, 1 + draws):
+            arguments = (
+                f"sample num_warmup=0 num_samples={count} thin={count} adapt engaged=0 "
+                "algorithm=hmc engine=nuts max_depth=6 stepsize=1e-5 init=0.5 "
+                "data file=data.json random seed=1"
+            )
+            before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+            subprocess.run(
+                [program, *arguments.split()], cwd=scratch, check=True, capture_output=True
+            )
+            spent.append(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)
+    return (spent[1] - spent[0]) / (draws * (STEPS + 1))
 
 
 def own_gradient_seconds(hierarchy: Hierarchy) -> float:
-    data = stan_data(hierarchy, run_pilot(hierarchy, np.random.default_rng(0)))
-    program = CmdStanModel(exe_file=executable(hierarchy.model, "fit"))
-    return gradient_seconds(program, data, len(hierarchy.series.choice))
+    guide = learn_guide(hierarchy, first_guess(hierarchy, 50, np.random.default_rng(0)))
+    density = Density(hierarchy, guide)
+    data = {
+        "n_variables": density.size,
+        "n_numbers": len(density.numbers),
+        "numbers": density.numbers,
+    }
+    return gradient_seconds(
+        sampler(), data, len(hierarchy.series.choice), hierarchy.likelihood.library
+    )
 
 
-def run(hierarchy: Hierarchy, seed: int, plain: bool, short: bool) -> Outcome:
-    """A default fit, with its pilot, diagnostics and any further rounds; or one short round."""
-    sampling = Sampling(max_rounds=1, draws=250) if plain or short else Sampling()
-    fit = fit_hierarchy(hierarchy, sampling, seed, ladder=[PLAIN] if plain else LADDER)
-    posterior = fit.tree["posterior"]
+def run(hierarchy: Hierarchy, seed: int) -> Outcome:
+    """A default fit, with its search for modes, warm-up, diagnostics and any further rounds."""
+    fit = fit_hierarchy(hierarchy, Sampling(), seed)
+    posterior, attrs = fit.tree["posterior"], fit.tree.attrs
     return summarise(
         posterior["mu"].to_numpy(),
         posterior["sigma"].to_numpy(),
-        [posterior[name].to_numpy() for name in hierarchy.model.free],
-        cpu_seconds=fit.tree.attrs["cpu_seconds"],
-        gradient_seconds=own_gradient_seconds(hierarchy),
-        divergences=fit.tree.attrs["divergences"],
-        converged=None if plain or short else fit.converged,
+        cpu_seconds=attrs["cpu_seconds"],
+        gradient_seconds=attrs["sampler_seconds"] / attrs["gradients"],
+        divergences=attrs["divergences"],
+        converged=fit.converged,
     )
