@@ -40,15 +40,19 @@ def with_hbayesdm_priors(name: str) -> Model:
     return load_model({"name": name, "parameters": parameters | {"alpha": {"fixed": 0}}})
 
 
+def public_trials(name: str) -> pd.DataFrame:
+    config = read_yaml(ROOT / "tests" / "public" / f"{name}.yaml")
+    for key in config["data"].keys() & {"trials", "participants"}:
+        config["data"][key] = config["data"][key].replace(
+            "data", os.environ["FLEXFIT_PUBLIC_DATA"], 1
+        )
+    return flexfit.load_trials(config)
+
+
 def trials_of(cohort: str, model: str, seed: int) -> pd.DataFrame:
     """A public data set's group, or `PEOPLExTRIALS` simulated from the model itself."""
     if cohort in PUBLIC_GROUPS:
-        config = read_yaml(ROOT / "tests" / "public" / f"{cohort}.yaml")
-        for key in config["data"].keys() & {"trials", "participants"}:
-            config["data"][key] = config["data"][key].replace(
-                "data", os.environ["FLEXFIT_PUBLIC_DATA"], 1
-            )
-        trials = flexfit.load_trials(config)
+        trials = public_trials(cohort)
         return trials[trials["group"] == (PUBLIC_GROUPS[cohort] or trials["group"].min())]
     people, length = map(int, cohort.split("x"))
     task = {
@@ -64,5 +68,5 @@ def trials_of(cohort: str, model: str, seed: int) -> pd.DataFrame:
 def hierarchy_of(cohort: str, model: str, priors: str, seed: int) -> Hierarchy:
     card = with_hbayesdm_priors(model) if priors == "hBayesDM" else load_model(model)
     source = {"rw": "cu", "hgf_theta": "hgf"}.get(model, model)
-    trials = Trials.from_trials(trials_of(cohort, source, seed))
+    trials = Trials.from_frame(trials_of(cohort, source, seed))
     return Hierarchy(card, trials, np.zeros((len(trials.participants), 0)))
