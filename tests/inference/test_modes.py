@@ -14,11 +14,12 @@ from flexfit.inference.density import States
 from flexfit.inference.modes import Jumps, find_modes, scattered
 
 # The learning rate is a square, so either sign of its root explains a record equally well.
+# The tight prior on mu keeps the modes with the participants, rather than with the whole group.
 CARD = """\
 label: Mirror
 title: counterfactual update with a squared rate
 parameters:
-  root: {symbol: r, meaning: root of the learning rate, range: [-1, 1], mu_location: 0.5}
+  root: {symbol: r, meaning: root of the rate, range: [-1, 1], mu_location: 0.1, mu_scale: 0.1}
   beta: {fixed: 3}
   alpha: {fixed: 0}
 state: {V: 0}
@@ -37,20 +38,20 @@ def mirrored(tmp_path_factory):
 
 def test_both_modes_get_their_exact_share(mirrored):
     edges = np.linspace(-5, 5, 2001)
-    x, mu, sigma = edges[1:] - 0.0025, np.linspace(-4, 5, 181), np.arange(0.01, 4.5, 0.02)
+    x, mu, sigma = edges[1:] - 0.0025, np.linspace(-0.5, 0.7, 61), np.arange(0.01, 4.5, 0.02)
     log_likelihood = mirrored.log_likelihood(np.tile(x[:, None], (3, 1, 1)))
     likelihood = np.exp(log_likelihood - log_likelihood.max(axis=1, keepdims=True))
     both, positive = np.zeros((2, len(mu), len(sigma), 3))
     for row, centre in enumerate(mu):
         mass = np.diff(ndtr((edges - centre) / sigma[:, None]))
         both[row], positive[row] = mass @ likelihood.T, mass @ (likelihood * (x > 0)).T
-    posterior = np.outer(stats.norm.pdf(mu, 0.5), stats.norm.pdf(sigma)) * both.prod(axis=-1)
+    posterior = np.outer(stats.norm.pdf(mu, 0.1, 0.1), stats.norm.pdf(sigma)) * both.prod(axis=-1)
     posterior /= posterior.sum()
     shares = np.tensordot(posterior, positive / both.clip(1e-300), 2)
     exact = [posterior.sum(axis=1) @ mu, posterior.sum(axis=0) @ sigma, *shares]
     assert shares.max() < 0.8  # so a sampler that stays in one mode is far off
 
-    fit = sampler.fit_hierarchy(mirrored, Sampling(draws=2000, max_rounds=1), 1)
+    fit = sampler.fit_hierarchy(mirrored, Sampling(draws=500, max_rounds=1), 1)
     assert fit.tree.attrs["divided_participants"] == 3
     tree = fit.tree["posterior"]
     draws = np.moveaxis(np.dstack([tree["mu"], tree["sigma"], tree["root"] > 0]), -1, 0)

@@ -131,7 +131,9 @@ def test_a_long_fit_tells_how_long_is_left(twelve, monkeypatch):
 
 def test_tree_depth_and_energy_are_checked(twelve, monkeypatch):
     fit = twelve[1]
-    assert fit.tree.attrs["min_ebfmi"] == pytest.approx(az.bfmi(fit.tree)["energy"].min(), rel=0.01)
+    assert fit.tree.attrs["min_ebfmi"] == pytest.approx(
+        float(az.bfmi(fit.tree)["energy"].min()), rel=0.01
+    )
     assert fit.tree.attrs["share_at_max_depth"] == 0
     for module in (sampler, convergence):
         monkeypatch.setattr(module, "MAX_DEPTH", 2)
@@ -143,8 +145,8 @@ def test_the_worst_participant_is_the_one_that_arviz_finds():
     fit = fit_hierarchy(
         made_up.hierarchy("cu", made_up.learners(60)), Sampling(draws=60, max_rounds=1), 1
     )
-    rhats = az.rhat(fit.tree, var_names=["eta", "beta", "alpha"]).to_dataset().to_array()
-    assert fit.tree.attrs["max_participant_rhat"] == pytest.approx(rhats.max())
+    rhats = az.rhat(fit.tree, var_names=["eta", "beta", "alpha"]).to_dataset().to_dataarray()
+    assert fit.tree.attrs["max_participant_rhat"] == pytest.approx(float(rhats.max()))
 
 
 @pytest.mark.parametrize(

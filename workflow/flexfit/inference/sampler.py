@@ -30,7 +30,7 @@ ADAPT_DELTA = 0.8
 SHORTER_STEP = 0.6  # after a divergence
 STRETCH, SHORT_STRETCH = 250, 10  # draws between jumps: for everyone, and for those in need
 STARTS, CANDIDATES = 8, 40  # for each participant, in the search for modes and in a jump
-STUCK_RHAT = 1.05
+STUCK_DRAWS = 100  # between independent ones, beyond which a participant counts as stuck
 MOST_KEPT = 2000  # draws per chain; longer chains are thinned
 MOST_DOUBLINGS = 4
 SECONDS_BETWEEN_NEWS = 15
@@ -112,7 +112,10 @@ class _Run:
         self.runner = Runner(Density(hierarchy, guide), self.scratch)
         if not search:
             return
-        population = hierarchy.unpack(seen.population.mean(axis=0))
+        # As wide a population as the draws allow, since a second mode may matter only under one.
+        wide, sigma = seen.population.mean(axis=0), hierarchy.places.sigma
+        wide[sigma] += 3 * seen.population[:, sigma].std(axis=0)
+        population = hierarchy.unpack(wide)
         starts = [seen.thinned(CHAINS).effects, scattered(hierarchy, population, STARTS, self.rng)]
         modes = find_modes(hierarchy, population, np.concatenate(starts))
         self.divided |= modes.divided
@@ -208,7 +211,7 @@ class _Run:
             self.tell(f"short of the standard ({', '.join(diagnostics.misses)}); sampling on")
             # Chains that disagree about someone are in different modes, which the search missed.
             rhats = participant_rhats(fit).reshape(-1, *self.hierarchy.series.answered.shape)
-            stuck = (rhats > STUCK_RHAT).any(axis=(0, 2)) & ~self.divided
+            stuck = ((rhats**2 - 1) * length > STUCK_DRAWS).any(axis=(0, 2)) & ~self.divided
             self.divided |= stuck
             self.seen = self._so_far()
             self._learn(self.seen, search=bool(self.divided.any()))
