@@ -34,7 +34,7 @@ def run_workflow(cohort: str, draws: int) -> pd.DataFrame:
         command = ["snakemake", "--cores", "1", "--nolock", "--configfile", folder / "config.yaml"]
         subprocess.run(command, check=True, capture_output=True)
         print(pd.read_csv(folder / "results/tables/diagnostics.csv").iloc[0].to_dict())
-        return stages(folder / "results").drop("compile")[["cpu_seconds", "peak_mb"]]
+        return stages(folder / "results").drop("compile")[["seconds", "peak_mb"]]
 
 
 def main() -> None:
@@ -46,8 +46,8 @@ def main() -> None:
         table = run_workflow(cohort, arguments.draws)
         for model in ("cu", "ewa"):
             hierarchy = hierarchy_of(cohort, model, "flexfit", 7)
-            table.loc[f"one gradient of {model}", "cpu_seconds"] = own_gradient_seconds(hierarchy)
-        table["us_per_trial"] = 1e6 * table["cpu_seconds"] / len(hierarchy.series.choice)
+            table.loc[f"one gradient of {model}", "seconds"] = own_gradient_seconds(hierarchy)
+        table["us_per_trial"] = 1e6 * table["seconds"] / len(hierarchy.series.choice)
         print(cohort, table.to_string(float_format="{:.4g}".format), sep="\n", flush=True)
 
 

@@ -3,7 +3,6 @@
 With Snakemake's arguments it runs the workflow first. Without, it reads a finished run's logs.
 """
 
-import re
 import subprocess
 import sys
 import time
@@ -13,17 +12,13 @@ import pandas as pd
 
 
 def stages(results: Path) -> pd.DataFrame:
-    rows = [
-        (log.stem.split("-")[0], *map(float, found))
-        for log in (results / "work" / "logs").glob("*.log")
-        for found in re.findall(r"Took (\S+) s and (\S+) CPU s.* (\d+) MB", log.read_text())
-    ]
-    table = pd.DataFrame(rows, columns=["stage", "seconds", "cpu", "mb"]).groupby("stage")
-    return table.agg(
-        jobs=("cpu", "size"),
-        cpu_seconds=("cpu", "sum"),
-        longest=("seconds", "max"),
-        peak_mb=("mb", "max"),
+    """By the clock, since Snakemake's count of CPU time misses short chains."""
+    jobs = pd.concat(
+        pd.read_csv(path, sep="\t").assign(stage=path.stem.split("-")[0])
+        for path in (results / "work" / "logs").glob("*.tsv")
+    )
+    return jobs.groupby("stage").agg(
+        jobs=("s", "size"), seconds=("s", "sum"), longest=("s", "max"), peak_mb=("max_rss", "max")
     )
 
 
