@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit, logit, ndtr
+from scipy.special import expit, log_expit, logit, ndtr
 
 from flexfit.data.trials import Trials
 from flexfit.models.cards import Model
@@ -160,6 +160,27 @@ class Hierarchy:
         share = np.asarray(self.fixed_guess_share + expit(vector[..., at.guess_share]).sum(axis=-1))
         return Population(vector[..., at.mu], vector[..., at.slope], factor, share)
 
+    def pack(self, population: Population) -> NDArray:
+        """The way back from `unpack`, for draws along one axis."""
+        at, factor = self.places, population.factor
+        factor = factor * np.sign(np.diagonal(factor, axis1=1, axis2=2))[:, None]
+        vector = np.empty((len(factor), at.size))
+        vector[:, at.mu], vector[:, at.sigma] = population.mu, population.sigma
+        vector[:, at.slope] = population.slope
+        vector[:, at.guess_share] = logit(population.guess_share)[:, None]
+        for later, earlier, place in zip(*self.pairs, at.partial, strict=True):
+            rest = np.linalg.norm(factor[:, later, earlier + 1 :], axis=1)
+            vector[:, place] = np.arcsinh(factor[:, later, earlier] / rest)
+        return vector
+
+    def log_prior(self, vector: NDArray) -> NDArray:
+        """Up to a constant."""
+        (normal, beta), logits = self.priors, vector.copy()
+        logits[..., self.places.partial] *= 2
+        first, logits = np.split(logits, [len(normal)], axis=-1)
+        squares = np.square((first - normal[:, 0]) / normal[:, 1]).sum(axis=-1)
+        return log_expit(logits) @ beta[:, 0] + log_expit(-logits) @ beta[:, 1] - squares / 2
+
     def folded(self, vector: NDArray) -> NDArray:
         """The same population with every sigma positive. The sampler lets it take either sign."""
         sign, vector = np.where(vector[..., self.places.sigma] < 0, -1, 1), vector.copy()
@@ -182,13 +203,15 @@ class Hierarchy:
         """As (participant, draw), for effects as (participant, draw, effect)."""
         return self.by_person(self.likelihood(effects.transpose(1, 2, 0), guess_share)).T
 
+    @cached_property
+    def as_guess(self) -> NDArray:
+        """Each series' log-likelihood if it is a guess."""
+        answered = np.add.reduceat(self.series.choice > 0, self.series.offset, dtype=int)
+        return -answered * np.log(self.model.options)
+
     def guess_chances(self, effects: NDArray, guess_share: NDArray) -> NDArray:
         """That each series is a guess, as (series, draw)."""
-        series = self.series
-        by_chance = -np.add.reduceat(series.choice > 0, series.offset, dtype=int) * np.log(
-            self.model.options
-        )
-        lead = by_chance - self.likelihood(effects.transpose(1, 2, 0))
+        lead = self.as_guess - self.likelihood(effects.transpose(1, 2, 0))
         return expit(lead.T + logit(guess_share))
 
     def of_participants(self, chosen: NDArray) -> Hierarchy:

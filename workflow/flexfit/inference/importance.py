@@ -1,110 +1,78 @@
-"""Importance sampling over each participant's effects, for the pilot and the score.
-
-Arrays run over participants first: draws are (participant, draw, effect).
-"""
-
-from dataclasses import dataclass
+"""The arithmetic of importance sampling. Weights run along the last axis."""
 
 import numpy as np
+from arviz_stats.base import array_stats
 from numpy.typing import NDArray
-from scipy.special import gammaln
-
-DEGREES = 4  # of the t proposal, whose tails are heavier than any posterior's
-
-
-@dataclass(frozen=True)
-class Moments:
-    mean: NDArray  # (participant, effect)
-    covariance: NDArray  # (participant, effect, effect)
-
-    @classmethod
-    def of(cls, draws: NDArray, weights: NDArray) -> Moments:
-        mean = (weights[:, None, :] @ draws)[:, 0]
-        centred = draws - mean[:, None]
-        return cls(mean, (centred.swapaxes(1, 2) * weights[:, None, :]) @ centred)
-
-    @classmethod
-    def unweighted(cls, draws: NDArray) -> Moments:
-        return cls.of(draws.astype(float), np.full(draws.shape[:2], 1 / draws.shape[1]))
-
-    def expected_terms(self) -> NDArray:
-        """The expectation of `quadratic_terms`."""
-        terms = quadratic_terms(self.mean[:, None])[..., 0]
-        row, column = np.tril_indices(self.mean.shape[1])
-        terms[:, -len(row) :] += self.covariance[:, row, column]
-        return terms
+from scipy.optimize import brentq
+from scipy.special import expit, gammaln, logsumexp
 
 
-@dataclass(frozen=True)
-class GaussianLikelihood:
-    """exp(shift'x - x'precision x / 2): each participant's likelihood, roughly."""
-
-    shift: NDArray
-    precision: NDArray
-
-    @classmethod
-    def implied(
-        cls, posterior: Moments, prior_mean: NDArray, prior_precision: NDArray, trust: float
-    ) -> GaussianLikelihood:
-        """What turns the prior into the posterior's mean and `trust` of its extra precision."""
-        precision = trust * positive_part(np.linalg.inv(posterior.covariance) - prior_precision)
-        shift = np.matvec(precision + prior_precision, posterior.mean)
-        return cls(shift - prior_mean @ prior_precision, precision)
-
-    def log_density(self, draws: NDArray) -> NDArray:
-        return np.vecdot(self.shift[:, None] - 0.5 * draws @ self.precision, draws)
+def draw_student(shape: tuple[int, ...], degrees: int, rng: np.random.Generator) -> NDArray:
+    """From a standard multivariate t, whose dimensions are the last axis."""
+    return rng.standard_normal(shape) / np.sqrt(rng.chisquare(degrees, (*shape[:-1], 1)) / degrees)
 
 
-def positive_part(symmetric: NDArray) -> NDArray:
-    values, vectors = np.linalg.eigh(symmetric)
-    return (vectors * values.clip(0)[:, None, :]) @ vectors.swapaxes(1, 2)
+def student_log_density(noise: NDArray, degrees: int) -> NDArray:
+    size = noise.shape[-1]
+    constant = gammaln((degrees + size) / 2) - gammaln(degrees / 2)
+    constant -= size / 2 * np.log(degrees * np.pi)
+    return constant - (degrees + size) / 2 * np.log1p(_squared_length(noise) / degrees)
 
 
-def draw_student(moments: Moments, count: int, rng: np.random.Generator) -> NDArray:
-    """Antithetic draws from a multivariate t with each participant's moments."""
-    people, size = moments.mean.shape
-    half = rng.standard_normal((people, count // 2, size))
-    half /= np.sqrt(rng.chisquare(DEGREES, (people, count // 2, 1)) / DEGREES)
-    half = half @ np.linalg.cholesky(moments.covariance).swapaxes(1, 2)
-    return moments.mean[:, None] + np.concatenate([half, -half], axis=1)
+def normal_log_density(noise: NDArray) -> NDArray:
+    return -0.5 * (_squared_length(noise) + noise.shape[-1] * np.log(2 * np.pi))
 
 
-def student_log_density(moments: Moments, draws: NDArray) -> NDArray:
-    size = draws.shape[-1]
-    inverse = np.linalg.inv(np.linalg.cholesky(moments.covariance))
-    white = (draws - moments.mean[:, None]) @ inverse.swapaxes(1, 2)
-    constant = gammaln((DEGREES + size) / 2) - gammaln(DEGREES / 2)
-    constant += np.linalg.slogdet(inverse)[1] - size / 2 * np.log(DEGREES * np.pi)
-    return constant[:, None] - (DEGREES + size) / 2 * np.log1p(np.vecdot(white, white) / DEGREES)
+def _squared_length(vectors: NDArray) -> NDArray:
+    return np.einsum("...i,...i->...", vectors, vectors)
 
 
-def quadratic_terms(draws: NDArray) -> NDArray:
-    """1, x and the products of x, along the second last axis: any normal log density is linear
-    in these, so one matrix product weighs all draws under many populations."""
-    x = np.ascontiguousarray(draws.swapaxes(-1, -2))
-    row, column = np.tril_indices(draws.shape[-1])
-    ones = np.ones_like(x[..., :1, :])
-    return np.concatenate([ones, x, x[..., row, :] * x[..., column, :]], axis=-2)
+def quadratic_terms(points: NDArray) -> NDArray:
+    """1, x and the products of x, as (term, point). Any normal log density is linear in these, so
+    one matrix product weighs all points under many populations."""
+    x = points.T
+    row, column = np.tril_indices(len(x))
+    return np.vstack([np.ones(len(points)), x, x[row] * x[column]])
 
 
 def normal_coefficients(mean: NDArray, precision: NDArray, log_determinant: NDArray) -> NDArray:
-    """The log density of a normal as coefficients of `quadratic_terms`, along the last axis."""
+    """The log densities of normals, as (normal, coefficient of `quadratic_terms`)."""
     size = mean.shape[-1]
     linear = np.matvec(precision, mean)
     constant = -0.5 * (np.vecdot(linear, mean) + size * np.log(2 * np.pi)) - log_determinant
     row, column = np.tril_indices(size)
-    products = np.where(row == column, -0.5, -1.0) * precision[..., row, column]
-    products = np.broadcast_to(products, (*linear.shape[:-1], len(row)))
-    return np.concatenate([constant[..., None], linear, products], axis=-1)
+    return np.c_[constant, linear, np.where(row == column, -0.5, -1.0) * precision[:, row, column]]
 
 
-def normalise(log_weights: NDArray) -> tuple[NDArray, NDArray]:
-    """Weights that sum to one along the last axis, and the log of their former sum."""
-    top = log_weights.max(axis=-1, keepdims=True)
-    weights = np.exp(log_weights - top)
-    total = weights.sum(axis=-1, keepdims=True)
-    return weights / total, (top + np.log(total))[..., 0]
+def weight_sums(log_weights: NDArray) -> NDArray:
+    """The logs of each row's sum of weights and of their squares. It overwrites its argument.
+
+    Single precision is three times faster, and the floor avoids slow denormal numbers.
+    """
+    top = log_weights.max(axis=1, keepdims=True)
+    weights = np.subtract(log_weights, top, out=log_weights).astype(np.float32)
+    np.exp(np.maximum(weights, -40, out=weights), out=weights)
+    return np.log([weights.sum(axis=1), np.vecdot(weights, weights)]) + [[1], [2]] * top.T
 
 
-def effective_size(weights: NDArray) -> NDArray:
-    return 1 / np.vecdot(weights, weights)
+def smoothed(log_ratios: NDArray) -> tuple[NDArray, float]:
+    """Pareto-smoothed log weights, whose weights sum to one, and Pareto k."""
+    log_weights, pareto_k = array_stats.psislw(-log_ratios)  # ArviZ negates its input
+    return log_weights, float(pareto_k)
+
+
+def bridge(within: NDArray, without: NDArray) -> tuple[float, float]:
+    """A participant's score and its standard error, by bridge sampling (Meng and Wong 1996).
+
+    The arguments are their log-likelihoods under draws from the fits with and without them. A plain
+    mean over the second would rest on its few draws that come near an outlier.
+    """
+    both = np.r_[within, without] + np.log(len(within) / len(without))
+    margin = np.log(len(both))
+    score = brentq(
+        lambda score: expit(both - score).sum() - len(within),
+        both.min() - margin,
+        both.max() + margin,
+    )
+    log_overlap = logsumexp(-np.logaddexp(0, both - score) - np.logaddexp(0, score - both))
+    return score, float(np.exp(-log_overlap / 2))

@@ -1,136 +1,220 @@
-"""Each participant's likelihood with their own parameters integrated out: p(y | population).
+"""A participant's likelihood with their own parameters integrated out: p(y | population).
 
-One set of points per participant is evaluated once and reweighted for every draw of the
-population. Up to half come from a t fitted to the participant's posterior. The others come from the
-population draws themselves, tilted toward the participant's data, so that a draw with a small
-sigma finds points inside its own narrow distribution.
+Points from a t fitted to the participant's posterior are evaluated once, and reweighted for every
+draw of the population. That fails for a draw with a small sigma, and for most draws where there
+are many effects. Such a draw gets points of its own, from its distribution tilted toward the data.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import logsumexp
+from scipy.special import softmax
 
-from flexfit.inference.guides import gaussian_likelihood
+from flexfit.inference.curvature import positive_part
 from flexfit.inference.hierarchy import Hierarchy, Population
 from flexfit.inference.importance import (
-    GaussianLikelihood,
-    Moments,
     draw_student,
-    effective_size,
     normal_coefficients,
-    normalise,
+    normal_log_density,
     quadratic_terms,
     student_log_density,
+    weight_sums,
 )
+from flexfit.models.kernel import LANES
 
-TRUST = 0.8
-MOST_FROM_STUDENT = 8000  # beyond that, it is narrow draws that lack points
-NUMBERS_AT_ONCE = 2_000_000
-WEIGHTS_AT_ONCE = 128_000  # few enough to stay in the processor's cache
+MIN_ESS, LOW_QUANTILE = 50, 0.05  # over the population's draws
+SHARED_POINTS, SHARED_DEGREES = 1024, 4
+OWN_POINTS = (80, 32, 48, 96)  # added in turn to each draw whose ESS is too low
+# Then each set replaces the last and learns from it. After three, only if the check would fail.
+ADAPTED_POINTS = (256, 512, 1024, 2048, 4096, 8192, 16_384)
+OWN_DEGREES = 15
+TRUST = 0.8  # the share of the precision that the data add, on which own points count
+NUMBERS_AT_ONCE = 128_000  # few enough to stay in the processor's cache
 
 
 @dataclass(frozen=True)
 class Integrals:
-    log_likelihood: NDArray  # (participant, population draw)
-    low_ess: NDArray  # the 5% quantile over population draws of the effective sample size
-    pooled_ess: NDArray  # of the mean over population draws
+    """One entry for each draw of the population."""
+
+    log_likelihood: NDArray
+    ess: NDArray
+
+    @property
+    def low_ess(self) -> float:
+        return float(np.quantile(self.ess, LOW_QUANTILE))
 
 
-def integrate(
-    hierarchy: Hierarchy,
-    population: Population,
-    effects: NDArray,
-    points: int,
-    rng: np.random.Generator,
-) -> Integrals:
-    """With about this many points each. `effects` are the participants' posterior draws."""
-    people = len(effects)
-    parts = -(-people * points * hierarchy.n_effects // NUMBERS_AT_ONCE)
-    found = [
-        row
-        for chosen in np.array_split(np.arange(people), min(parts, people))
-        for row in _integrate_some(
-            hierarchy.of_participants(chosen), population, effects[chosen], points, rng
+@dataclass(frozen=True)
+class _Tilted:
+    """Each draw's proposal. Noise u gives z = (u + centre) root, and x = mean + factor z."""
+
+    mean: NDArray
+    factor: NDArray
+    centre: NDArray
+    root: NDArray
+    guess_share: NDArray
+
+    def __getitem__(self, draws: NDArray) -> _Tilted:
+        return _Tilted(*(array[draws] for array in vars(self).values()))
+
+    def adapt(self, draws: NDArray, noise: NDArray, log_weights: NDArray) -> None:
+        """Moves these draws' proposals to the moments of their weighted points.
+
+        Few points have weight, so the present spread counts as some more.
+        """
+        weights, size = softmax(log_weights, axis=1), noise.shape[-1]
+        mean, ess = np.vecmat(weights, noise), 1 / np.vecdot(weights, weights)[:, None, None]
+        centred = noise - mean[:, None]
+        found = centred.mT * weights[:, None] @ centred
+        lower = np.linalg.cholesky((ess * found + size * 1.2 * np.eye(size)) / (ess + size))
+        self.centre[draws] = np.matvec(np.linalg.inv(lower), self.centre[draws] + mean)
+        self.root[draws] = lower.mT @ self.root[draws]
+
+
+class Integrand:
+    """Of one participant. `effects` are their draws that go with those of `population`."""
+
+    def __init__(
+        self,
+        hierarchy: Hierarchy,
+        person: int,
+        population: Population,
+        effects: NDArray,
+        rng: np.random.Generator,
+    ) -> None:
+        self._copies = _side_by_side(hierarchy.of_participants(np.array([person])))
+        self._fitted, self._effects = population, effects
+        self._rng, self._seed = rng, rng.integers(2**63)
+        mean, covariance = effects.mean(axis=0), np.atleast_2d(np.cov(effects.T))
+
+        root = np.linalg.cholesky(covariance)
+        noise = draw_student((SHARED_POINTS, len(mean)), SHARED_DEGREES, rng)
+        self._points = mean + noise @ root.T
+        self._log_proposal = student_log_density(noise, SHARED_DEGREES) - np.linalg.slogdet(root)[1]
+        self._as_learner = self._by_series(self._points)
+
+        # The likelihood is roughly exp(shift'x − x'precision x / 2), which is what would turn the
+        # population into the participant's posterior if both were normal.
+        means = self._means(population)
+        prior = np.linalg.inv(population.covariance.mean(axis=0) + np.cov(means.T))
+        self._precision = TRUST * positive_part(np.linalg.inv(covariance) - prior)
+        self._shift = (self._precision + prior) @ mean - prior @ means.mean(axis=0)
+
+    def integrate(self, population: Population) -> Integrals:
+        sums, points = self._shared_sums(population), np.full(len(population.mu), SHARED_POINTS)
+        ess = np.exp(2 * sums[0] - sums[1])
+        own = np.flatnonzero(ess < MIN_ESS)
+        sums[:, own], points[own] = -np.inf, 0
+        tilted = self._tilted(population[own])
+        for count in OWN_POINTS + ADAPTED_POINTS:
+            if count > ADAPTED_POINTS[2] and np.quantile(ess, LOW_QUANTILE) >= MIN_ESS:
+                break
+            for some in _batches(np.flatnonzero(ess[own] < MIN_ESS), count * len(self._shift)):
+                noise = draw_student((len(some), count, len(self._shift)), OWN_DEGREES, self._rng)
+                log_weights, draws = self._own_weights(tilted[some], noise), own[some]
+                if count in ADAPTED_POINTS:  # one huge weight from a poor proposal would linger
+                    sums[:, draws], points[draws] = -np.inf, 0
+                    tilted.adapt(some, noise, log_weights)
+                sums[:, draws] = np.logaddexp(sums[:, draws], weight_sums(log_weights))
+                points[draws] += count
+            ess = np.exp(2 * sums[0] - sums[1])
+        return Integrals(sums[0] - np.log(points), ess)
+
+    def change(self, moved: Population) -> NDArray:
+        """In the log integral, as each of the fit's draws moves, from only a few points.
+
+        The first point is the fit's own draw of the effects, and every point keeps its noise in the
+        move. So the noise has the distribution that it would have as a variable of the posterior,
+        and importance weights made from these changes are exact however few the points are.
+        """
+        return self._from_few(moved) - self._fitted_from_few
+
+    def _from_few(self, population: Population) -> NDArray:
+        shape = (len(self._effects), LANES, len(self._shift))
+        noise = draw_student(shape, OWN_DEGREES, np.random.default_rng(self._seed))
+        noise[:, 0] = self._fitted_noise
+        return weight_sums(self._own_weights(self._tilted(population), noise))[0]
+
+    @cached_property
+    def _fitted_from_few(self) -> NDArray:
+        return self._from_few(self._fitted)
+
+    @cached_property
+    def _fitted_noise(self) -> NDArray:
+        tilted = self._tilted(self._fitted)
+        gap = (self._effects - tilted.mean)[..., None]
+        return np.linalg.solve(tilted.factor @ tilted.root.mT, gap)[..., 0] - tilted.centre
+
+    def _means(self, population: Population) -> NDArray:
+        return population.means(self._copies.covariates[:1])[:, 0]
+
+    def _shared_sums(self, population: Population) -> NDArray:
+        priors = normal_coefficients(
+            self._means(population), population.precision, population.log_determinant
         )
-    ]
-    return Integrals(*map(np.array, zip(*found, strict=True)))
+        terms, sums = quadratic_terms(self._points), np.empty((2, len(priors)))
+        for some in _batches(np.arange(len(priors)), SHARED_POINTS):
+            log_likelihood = self._log_likelihood(self._as_learner, population.guess_share[some])
+            log_weights = priors[some] @ terms
+            log_weights += log_likelihood - self._log_proposal
+            sums[:, some] = weight_sums(log_weights)
+        return sums
+
+    def _tilted(self, population: Population) -> _Tilted:
+        mean, factor = self._means(population), population.factor
+        precision = np.eye(len(self._shift)) + factor.mT @ self._precision @ factor
+        root = np.linalg.inv(np.linalg.cholesky(precision))
+        centre = np.matvec(root, np.vecmat(self._shift - mean @ self._precision, factor))
+        return _Tilted(mean, factor, centre, root, population.guess_share)
+
+    def _own_weights(self, tilted: _Tilted, noise: NDArray) -> NDArray:
+        z = (noise + tilted.centre[:, None]) @ tilted.root
+        as_learner = self._by_series(tilted.mean[:, None] + z @ tilted.factor.mT)
+        log_volume = np.linalg.slogdet(tilted.root)[1][:, None]
+        log_ratio = normal_log_density(z) + log_volume - student_log_density(noise, OWN_DEGREES)
+        return self._log_likelihood(as_learner, tilted.guess_share) + log_ratio
+
+    def _by_series(self, points: NDArray) -> NDArray:
+        """The log-likelihoods without guessing, as (series, ...), of points as (..., effect)."""
+        found = self._copies.likelihood(points.reshape(-1, LANES, points.shape[-1]).mT)
+        return np.moveaxis(found.reshape(*points.shape[:-1], -1), -1, 0)
+
+    def _log_likelihood(self, as_learner: NDArray, guess_share: NDArray) -> NDArray:
+        """Of all series together, as (draw, point), under each draw's own share of guesses."""
+        if not guess_share.any():
+            return as_learner.sum(axis=0)
+        share = guess_share[:, None].astype(np.float32)
+        total = np.zeros((len(share), as_learner.shape[-1]))
+        for learner, guess in zip(as_learner, self._copies.as_guess, strict=False):
+            top = np.maximum(learner, guess)
+            learns, guesses = np.exp([learner - top, guess - top]).astype(np.float32)
+            total += top + np.log((1 - share) * learns + share * guesses)
+        return total
 
 
-def _integrate_some(
-    hierarchy: Hierarchy,
-    population: Population,
-    effects: NDArray,
-    points: int,
-    rng: np.random.Generator,
-) -> list[tuple[NDArray, float, float]]:
-    moments, share = Moments.unweighted(effects), population.guess_share.mean()
-    means = population.means(hierarchy.covariates).swapaxes(0, 1)
-    likelihood = GaussianLikelihood(
-        *gaussian_likelihood(hierarchy, effects[:, ::10].swapaxes(0, 1), share, TRUST)
+def _batches(draws: NDArray, numbers_each: int) -> list[NDArray]:
+    step = max(1, NUMBERS_AT_ONCE // numbers_each)
+    return [draws[first : first + step] for first in range(0, len(draws), step)]
+
+
+def _side_by_side(alone: Hierarchy) -> Hierarchy:
+    """A copy of one participant for each lane of the kernel, so that each can take a point."""
+    series = alone.series
+
+    def copied(array: NDArray) -> NDArray:
+        return np.concatenate([array] * LANES)
+
+    copies = replace(
+        series,
+        participants=series.participants * LANES,
+        participant=np.arange(LANES).repeat(len(series.length)),
+        condition=copied(series.condition),
+        length=copied(series.length),
+        choice=copied(series.choice),
+        outcome=copied(series.outcome),
+        inputs={name: copied(values) for name, values in series.inputs.items()},
+        block=None if series.block is None else copied(series.block),
     )
-    components = _components(population, points // 4)
-    wide = min(points // 2, MOST_FROM_STUDENT)
-    each = (points - wide) // len(components)
-
-    tilted = []
-    draws = np.empty((len(effects), wide + each * len(components), hierarchy.n_effects))
-    draws[:, :wide] = draw_student(moments, wide, rng)
-    prior_precision = population.precision[components]
-    for person, shift in enumerate(likelihood.shift):
-        precision = prior_precision + likelihood.precision[person]
-        root = np.linalg.inv(np.linalg.cholesky(precision))  # covariance = root' root
-        pull = np.matvec(prior_precision, means[person, components]) + shift
-        centre = np.vecmat(np.matvec(root, pull), root)
-        noise = rng.standard_normal((len(components), each, len(shift)))
-        draws[person, wide:] = np.concatenate(centre[:, None] + noise @ root)
-        log_determinant = np.log(np.diagonal(root, axis1=1, axis2=2)).sum(axis=1)
-        tilted.append(normal_coefficients(centre, precision, log_determinant))
-
-    priors = (
-        normal_coefficients(m, population.precision, population.log_determinant) for m in means
-    )
-    share = wide / draws.shape[1]
-    for coefficients in tilted:
-        coefficients[:, 0] += np.log1p(-share)
-    log_student = student_log_density(moments, draws) + np.log(share)
-    log_densities = (hierarchy.log_likelihood(draws, population.guess_share.mean()), log_student)
-    return [_reweigh(*own) for own in zip(draws, *log_densities, tilted, priors, strict=True)]
-
-
-def _components(population: Population, count: int) -> NDArray:
-    """Population draws for the proposal: all, or else more of the narrow ones, which are hard."""
-    order = np.argsort(population.log_determinant)
-    if count >= len(order):
-        return order
-    return order[(np.linspace(0, 1, count, endpoint=False) ** 1.5 * len(order)).astype(int)]
-
-
-def _scaled_exp(log_values: NDArray, axis: int) -> tuple[NDArray, NDArray]:
-    """In single precision, which is three times faster. The floor avoids slow denormals."""
-    top = log_values.max(axis=axis, keepdims=True)
-    values = np.subtract(log_values, top, out=log_values).astype(np.float32)
-    return np.exp(np.maximum(values, -40, out=values), out=values), top.squeeze(axis)
-
-
-def _reweigh(
-    draws: NDArray, log_likelihood: NDArray, log_student: NDArray, tilted: NDArray, priors: NDArray
-) -> tuple[NDArray, float, float]:
-    """One participant's row of `Integrals`. Both parts of the proposal carry their shares."""
-    log_sums, log_squares, log_pooled = [], [], []
-    step = max(64, WEIGHTS_AT_ONCE // len(priors))
-    for some in (slice(first, first + step) for first in range(0, len(draws), step)):
-        terms = quadratic_terms(draws[some])
-        densities, top = _scaled_exp(tilted @ terms, axis=0)
-        log_mixture = top + np.log(densities.mean(axis=0))
-        log_weights = priors @ terms
-        log_weights += log_likelihood[some] - np.logaddexp(log_student[some], log_mixture)
-        weights, top = _scaled_exp(log_weights, axis=1)
-        log_sums.append(top + np.log(weights.sum(axis=1)))
-        log_squares.append(2 * top + np.log(np.vecdot(weights, weights)))
-        log_pooled.append(top.max() + np.log(np.exp(top - top.max()).astype(np.float32) @ weights))
-    log_sum, log_square = (logsumexp(parts, axis=0) for parts in (log_sums, log_squares))
-    low_ess = np.quantile(np.exp(2 * log_sum - log_square), 0.05)
-    pooled_ess = effective_size(normalise(np.concatenate(log_pooled))[0])
-    return log_sum - np.log(len(draws)), float(low_ess), float(pooled_ess)
+    return replace(alone, series=copies, covariates=copied(alone.covariates))

@@ -1,26 +1,69 @@
-"""Leave-one-participant-out scores, by importance sampling or, where that fails, by refitting."""
+"""Leave-one-participant-out scores: by importance sampling, moment matching or, last, a refit."""
 
 import logging
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from arviz_stats.base import array_stats
 from numpy.typing import NDArray
 from scipy.special import logsumexp
 from threadpoolctl import threadpool_limits
 
 from flexfit.config.models import Sampling
-from flexfit.inference.integral import integrate
+from flexfit.inference.hierarchy import Population
+from flexfit.inference.importance import bridge, smoothed
+from flexfit.inference.integral import MIN_ESS, Integrals, Integrand
 from flexfit.inference.posterior import Posterior
 from flexfit.inference.sampler import fit_hierarchy
 
 log = logging.getLogger(__name__)
 
-# Population draws and integration points. Each later effort goes to whoever failed a check.
-EFFORTS = ((1000, 1000), (1000, 4000), (4000, 16_000), (1000, 64_000), (500, 256_000))
-MIN_INTEGRAL_ESS = 50
+DRAWS, MORE_DRAWS = 1000, 4000  # of the population
 MAX_PARETO_K = 0.7
+# Pareto k can pass by luck where a few draws hold most of the weight, so those are matched too.
+LEAST_EFFECTIVE_SHARE = 0.1
+MATCHES, SETTLED = 4, 0.25  # each starts from the last, until the score moves less than this
+REFIT_DRAWS = 500  # per chain at first; the sampler adds more until it meets the standard
+MAX_REFIT_ERROR = 0.5  # the standard error of a refitted score
+
+
+@dataclass(frozen=True)
+class _Weighted:
+    """Draws of the population, weighted to stand for the fit without one participant."""
+
+    population: Population
+    integrals: Integrals  # of that participant
+    log_weights: NDArray
+    pareto_k: float
+
+    @classmethod
+    def plainly(cls, population: Population, integrand: Integrand) -> _Weighted:
+        integrals = integrand.integrate(population)
+        return cls(population, integrals, *smoothed(-integrals.log_likelihood))
+
+    @property
+    def light_tailed(self) -> bool:
+        return self.pareto_k <= min(MAX_PARETO_K, 1 - 1 / np.log10(len(self.log_weights)))
+
+    @property
+    def suffices(self) -> bool:
+        share = np.exp(-logsumexp(2 * self.log_weights)) / len(self.log_weights)
+        return self.light_tailed and share >= LEAST_EFFECTIVE_SHARE
+
+    @property
+    def elpd(self) -> float:
+        return logsumexp(self.log_weights + self.integrals.log_likelihood)
+
+    @property
+    def row(self) -> dict[str, float | bool]:
+        return {
+            "elpd": self.elpd,
+            "pareto_k": self.pareto_k,
+            "integral_ess": self.integrals.low_ess,
+            "refitted": False,
+            "reliable": self.light_tailed and self.integrals.low_ess >= MIN_ESS,
+        }
 
 
 def score_fit(
@@ -30,53 +73,91 @@ def score_fit(
     tell: Callable[[str], None] = log.debug,
 ) -> pd.DataFrame:
     """A row per participant: `elpd`, its checks, and whether it is `reliable`."""
-    hierarchy = fit.hierarchy
-    series = hierarchy.series
-    rng = series.rng(seed, 1)
-    effects = fit.effects(1000)
-    scores = pd.DataFrame(
-        {"participant": series.participants, "answered": series.answered.sum(axis=1)}
-    ).assign(elpd=np.nan, pareto_k=np.nan, integral_ess=np.nan, refitted=False, reliable=False)
-
+    series = fit.hierarchy.series
     with threadpool_limits(1):
-        todo = np.arange(len(scores))
-        for effort, (n_draws, points) in enumerate(EFFORTS):
-            population = fit.population(n_draws)
-            found = integrate(
-                hierarchy.of_participants(todo), population, effects[todo], points, rng
-            )
-            elpd, pareto_k = psis(found.log_likelihood)
-            holds = found.low_ess >= MIN_INTEGRAL_ESS
-            light_tailed = pareto_k <= min(MAX_PARETO_K, 1 - 1 / np.log10(len(population.mu)))
-            scores.loc[todo, ["elpd", "pareto_k", "integral_ess"]] = np.c_[
-                elpd, pareto_k, found.low_ess
-            ]
-            scores.loc[todo, "reliable"] = holds & light_tailed
-            # Past the third effort, which has the most draws, only the integral can gain.
-            todo = todo[~holds | (~light_tailed & (effort < 2))]
-            if not len(todo) or not fit.converged:
+        scorer = _Scorer(fit, series.rng(seed, 1))
+        weighted = [scorer.weigh(person) for person in range(len(series.participants))]
+        rows = [own.row for own in weighted]
+        doubtful = [person for person, own in enumerate(weighted) if not own.light_tailed]
+        if fit.converged and len(doubtful) <= sampling.max_refits:
+            for number, person in enumerate(doubtful, 1):
+                tell(f"refit {number} of {len(doubtful)}, without a participant of high influence")
+                rows[person] |= scorer.refit(person, sampling, seed)
+    people = {"participant": series.participants, "answered": series.answered.sum(axis=1)}
+    scores = pd.DataFrame(people).join(pd.DataFrame(rows))
+    return scores.assign(reliable=scores["reliable"] & fit.converged)
+
+
+class _Scorer:
+    def __init__(self, fit: Posterior, rng: np.random.Generator) -> None:
+        self.fit, self.hierarchy, self.population = fit, fit.hierarchy, fit.population(DRAWS)
+        self.integrands = [
+            Integrand(self.hierarchy, person, self.population, effects.astype(float), rng)
+            for person, effects in enumerate(fit.effects(DRAWS))
+        ]
+
+    def weigh(self, person: int) -> _Weighted:
+        """By the cheapest means that passes Pareto's check. An unsound fit gets only the first."""
+        weighted = plain = _Weighted.plainly(self.population, self.integrands[person])
+        if plain.suffices or not self.fit.converged:
+            return plain
+        if self.hierarchy.n_conditions == 1:  # with more effects, draws cost more than matching
+            weighted = _Weighted.plainly(self.fit.population(MORE_DRAWS), self.integrands[person])
+        for _ in range(0 if weighted.suffices else MATCHES):
+            last, weighted = weighted, self._matched(person, plain.integrals, weighted)
+            if weighted.light_tailed and abs(weighted.elpd - last.elpd) < SETTLED:
                 break
+        return weighted
 
-        scores["reliable"] &= fit.converged
-        doubtful = scores.index[~scores["reliable"]]
-        if not fit.converged or len(doubtful) > sampling.max_refits:
-            return scores
-        for number, person in enumerate(doubtful, 1):
-            tell(f"refit {number} of {len(doubtful)}, without a participant of high influence")
-            others = hierarchy.of_participants(np.delete(scores.index, person))
-            refit = fit_hierarchy(others, sampling, seed)
-            alone = hierarchy.of_participants(np.array([person]))
-            found = integrate(alone, refit.population(4000), effects[[person]], 16_000, rng)
-            held_out = found.log_likelihood[0]
-            scores.loc[person, "elpd"] = logsumexp(held_out, b=1 / len(held_out))
-            scores.loc[person, "integral_ess"] = found.pooled_ess[0]
-            scores.loc[person, "refitted"] = True
-            holds = found.pooled_ess[0] >= MIN_INTEGRAL_ESS
-            scores.loc[person, "reliable"] = refit.converged and holds
-    return scores
+    def _vectors(self, population: Population) -> NDArray:
+        vectors = self.hierarchy.pack(population)
+        vectors[:, self.hierarchy.places.sigma] = np.log(population.sigma)
+        return vectors
 
+    def _population(self, vectors: NDArray) -> tuple[Population, NDArray]:
+        """The way back from `_vectors`, and their log prior density."""
+        at, packed = self.hierarchy.places.sigma, vectors.copy()
+        packed[:, at] = np.exp(vectors[:, at])
+        log_prior = self.hierarchy.log_prior(packed) + vectors[:, at].sum(axis=1)
+        return self.hierarchy.unpack(packed), log_prior
 
-def psis(log_likelihood: NDArray) -> tuple[NDArray, NDArray]:
-    """Each row's leave-one-out log density and Pareto k. ArviZ negates the input itself."""
-    log_weights, pareto_k = array_stats.psislw(log_likelihood)
-    return logsumexp(log_weights + log_likelihood, axis=1), pareto_k
+    def _matched(self, person: int, plain: Integrals, last: _Weighted) -> _Weighted:
+        """Moves every other draw, so that those have the means and SDs of `last`.
+
+        This is the split proposal of Paananen et al. (2021). Its density at a draw needs the
+        posterior's both there and at the point that the move would bring there.
+        """
+        fitted, aim = self._vectors(self.population), self._vectors(last.population)
+        weights = np.exp(last.log_weights)
+        old, new = fitted.mean(axis=0), weights @ aim
+        # Weights that rest on a few draws understate the spread, and less data rarely narrow it.
+        scale = np.maximum(np.sqrt(weights @ (aim - new) ** 2) / fitted.std(axis=0), 1)
+        moves = np.arange(len(fitted)) % 2 == 0
+        forward, back = new + (fitted - old) * scale, old + (fitted - new) / scale
+        partner, log_prior = self._population(np.where(moves[:, None], forward, back))
+
+        # The log posterior without this participant, at each partner less at its draw.
+        gain = log_prior - self._population(fitted)[1]
+        for other in self.integrands[:person] + self.integrands[person + 1 :]:
+            gain += other.change(partner)
+        found = self.integrands[person].integrate(partner)
+        here = np.where(moves, found.log_likelihood, plain.log_likelihood)
+        source = np.where(moves, plain.log_likelihood - gain, found.log_likelihood + gain)
+        return _Weighted(
+            self._population(np.where(moves[:, None], forward, fitted))[0],
+            Integrals(here, np.where(moves, found.ess, plain.ess)),
+            *smoothed(-np.logaddexp(here, source - np.log(scale).sum())),
+        )
+
+    def refit(self, person: int, sampling: Sampling, seed: int) -> dict[str, float | bool]:
+        others = self.hierarchy.of_participants(np.delete(range(self.hierarchy.n_people), person))
+        shorter = sampling.model_copy(update={"draws": min(sampling.draws, REFIT_DRAWS)})
+        refit = fit_hierarchy(others, shorter, seed)
+        within, without = (
+            self.integrands[person].integrate(population)
+            for population in (self.population, refit.population(DRAWS))
+        )
+        elpd, error = bridge(within.log_likelihood, without.log_likelihood)
+        ess = min(within.low_ess, without.low_ess)
+        reliable = refit.converged and ess >= MIN_ESS and error <= MAX_REFIT_ERROR
+        return {"elpd": elpd, "integral_ess": ess, "refitted": True, "reliable": reliable}
