@@ -65,15 +65,9 @@ class Analysis:
         strata = ["/".join(row) for row in cells.drop(columns=factor).to_numpy()]
         return pd.DataFrame({"group": cells.index, "stratum": strata, "level": list(cells[factor])})
 
-    @cached_property
-    def _frames(self) -> dict[str, pd.DataFrame]:
-        return {
-            str(g): rows.reset_index(drop=True) for g, rows in self.cohort.trials.groupby("group")
-        }
-
     def frame(self, group: str) -> pd.DataFrame:
         """A group's rows of the reader's table, which has their labels, timings and files."""
-        return self._frames[group]
+        return self.cohort.trials[self.cohort.trials["group"] == group].reset_index(drop=True)
 
     def trials(self, group: str | None = None) -> Trials:
         """Of one group, or of the whole cohort."""

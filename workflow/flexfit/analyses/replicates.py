@@ -31,7 +31,7 @@ class Template(Task):
 
     @classmethod
     def planned(cls, design: TaskDesign, people: int) -> Template:
-        return cls(Trials.planned(_names(people), [""]), design)
+        return cls(Trials.planned([""], [""]), design).resized(people)
 
     def resized(self, people: int) -> Template:
         """The same design for another number of people, taking the real ones in turn."""
@@ -43,7 +43,7 @@ class Template(Task):
         condition, present = pd.factorize(trials.condition)
         renamed = replace(
             trials,
-            participants=_names(people),
+            participants=[f"{i:05}" for i in range(people)],
             participant=np.repeat(np.arange(people), [len(series) for series in own]),
             conditions=[real.conditions[i] for i in present],
             condition=condition,
@@ -60,10 +60,6 @@ class Template(Task):
         guesses = rng.random((len(like.series.length), 1)) < guess_share if guess_share else None
         values = series_values(like.model, like.series, effects[:, None], guesses)
         return play(like.model, self.schedule(like.series), values, rng).first_set()
-
-
-def _names(people: int) -> list[str]:
-    return [f"{i:05}" for i in range(people)]
 
 
 def draw_people(population: Population, covariates: NDArray, rng: np.random.Generator) -> NDArray:

@@ -127,9 +127,15 @@ class Trials:
     def after_a_reversal(self) -> NDArray:
         return self.phase_start > np.repeat(self.offset, self.length)
 
-    def _rows(self, trials: NDArray, length: NDArray) -> Self:
+    def of_series(self, chosen: NDArray, length: NDArray | None = None) -> Self:
+        """The series with these indices, which may repeat, whole or cut to these lengths."""
+        length = self.length[chosen] if length is None else length
+        shift = self.offset[chosen] - (np.cumsum(length) - length)
+        trials = np.arange(length.sum()) + np.repeat(shift, length)
         return replace(
             self,
+            participant=self.participant[chosen],
+            condition=self.condition[chosen],
             length=length,
             choice=self.choice[..., trials],
             outcome=self.outcome[..., trials],
@@ -137,13 +143,6 @@ class Trials:
             inputs={name: values[trials] for name, values in self.inputs.items()},
             block=None if self.block is None else self.block[trials],
         )
-
-    def of_series(self, chosen: NDArray) -> Self:
-        """The series with these indices, which may repeat."""
-        length = self.length[chosen]
-        shift = self.offset[chosen] - (np.cumsum(length) - length)
-        some = self._rows(np.arange(length.sum()) + np.repeat(shift, length), length)
-        return replace(some, participant=self.participant[chosen], condition=self.condition[chosen])
 
     def of_participants(self, chosen: NDArray) -> Self:
         """The series of the participants with these rising indices."""
@@ -158,7 +157,7 @@ class Trials:
         choice, outcome, correct = self.choice[0], self.outcome[0], np.atleast_2d(self.correct)[0]
         length = 1 + np.maximum.reduceat(self.position * (choice + correct > 0), self.offset)
         one = replace(self, choice=choice, outcome=outcome, correct=correct)
-        return one._rows(self.position < length[self.trial_series], length)
+        return one.of_series(np.arange(len(length)), length)
 
     def rng(self, seed: int, *stage: int) -> np.random.Generator:
         """Random numbers that depend on these data, and on no other group's."""

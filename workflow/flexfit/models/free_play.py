@@ -53,8 +53,8 @@ def expected_accuracy(
 
     The sets share their random numbers, so that they differ by their parameters alone.
     """
-    total, count = np.zeros((2, *values.shape[:2]))
-    at_once = max(1, AGENTS_AT_ONCE // total.size)  # repetitions
+    totals = np.zeros((2, *values.shape[:2]))  # of the chances, and of the trials
+    at_once = max(1, AGENTS_AT_ONCE // totals[0].size)  # repetitions
     for first in range(0, repetitions, at_once):
         times = min(at_once, repetitions - first)
         copies = np.tile(values, (times, 1, 1))
@@ -65,6 +65,5 @@ def expected_accuracy(
             for option, chance in enumerate(chances, 1):
                 sums[0, rows] += chance * (scored == option)
             sums[1, rows] += scored > 0
-        total += sums[0].reshape(times, *total.shape).sum(axis=0)
-        count += sums[1].reshape(times, *total.shape).sum(axis=0)
-    return total / count
+        totals += sums.reshape(2, times, *values.shape[:2]).sum(axis=1)
+    return totals[0] / totals[1]

@@ -45,9 +45,7 @@ class Likelihood:
         self._shape = (int(effect_of.max()) + 1, len(series.participants))
         # A miss changes nothing, so it is left out. Similar lengths go together, to waste no lane.
         answered = np.flatnonzero(series.choice)
-        length = np.bincount(
-            np.searchsorted(series.offset, answered, "right") - 1, None, len(series.length)
-        )
+        length = np.bincount(series.trial_series[answered], None, len(series.length))
         order = np.argsort(-length, kind="stable")
         self._lane_of_series = np.argsort(order)
         self.n_lanes = len(order) + -len(order) % LANES

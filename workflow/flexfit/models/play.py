@@ -124,5 +124,5 @@ def regressors(model: Model, series: Trials, values: NDArray) -> Regressors:
         with np.errstate(invalid="ignore"):  # feedback's regressors mean nothing on a miss
             mean[:, trials] = now.mean(axis=-1)
             sd[:, trials] = now.std(axis=-1, ddof=min(1, now.shape[-1] - 1))
-        total[:, np.searchsorted(series.offset, trials[answered], "right") - 1] += now[:, answered]
+        total[:, series.trial_series[trials[answered]]] += now[:, answered]
     return Regressors(mean, sd, total)

@@ -28,12 +28,11 @@ class _Tally:
     """A group's curves and mean measures for each set of choices, gathered part by part."""
 
     task: Task
-    curves: Curves | None = None
+    curves: Curves = field(default_factory=lambda: Curves(np.zeros(1), np.zeros(1)))
     sums: dict[str, NDArray] = field(default_factory=dict)  # (total or count, set, condition)
 
     def add(self, trials: Trials, history: Trials | None = None) -> None:
-        curves = self.task.curves(trials)
-        self.curves = curves if self.curves is None else self.curves + curves
+        self.curves += self.task.curves(trials)
         member = units(trials)[["condition"]].to_numpy() == np.array(self.task.grid.conditions)
         for name, found in self.task.measure(trials, history).items():
             values = np.atleast_2d(found)
@@ -48,11 +47,6 @@ class _Tally:
                 for name, (total, count) in self.sums.items()
             }
         return pd.concat(means, axis=1, names=["measure", "condition"]).dropna(axis=1)
-
-    def curve_table(self) -> pd.DataFrame:
-        assert self.curves is not None
-        points, means = self.curves.means(self.task.grid.conditions)
-        return points.assign(**summarise(means))
 
 
 def check_predictions(
@@ -78,7 +72,8 @@ def check_predictions(
         table = pd.DataFrame(summarise(draws.to_numpy()), draws.columns)
         table.insert(0, "observed", observed)
         measures.append(table.reset_index().assign(method=method))
-        curves.append(tally.curve_table().assign(method=method))
+        points, means = tally.curves.means(task.grid.conditions)
+        curves.append(points.assign(**summarise(means), method=method))
     people = units(trials)
     unit = people.index[people.index.searchsorted(trials.offset, "right") - 1].repeat(trials.length)
     accuracy = people.assign(accuracy=pd.Series(np.concatenate(matches)).groupby(unit).mean())

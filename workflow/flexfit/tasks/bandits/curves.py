@@ -47,31 +47,13 @@ class Grid:
     conditions: list[str]
     longest: int
 
-    def choice_curves(self, trials: Trials) -> Curves:
-        """Over trials, accuracy; around reversals, choice of the newly correct option.
-
-        Where the correct option is not known, it is the choice of the first option over trials.
-        """
-        if not trials.correct.any():
-            return self.curves(trials, trials.choice == 1, trials.choice > 0)
-        upcoming = _next(trials.reversal).clip(max=len(trials.position) - 1)
-        early = trials.choice == np.take_along_axis(trials.correct, upcoming, axis=-1)
-        return self.curves(trials, trials.chose_correct, trials.scored, early)
-
-    def curves(
-        self,
-        trials: Trials,
-        values: NDArray,
-        valid: NDArray,
-        before_reversal: NDArray | None = None,
-    ) -> Curves:
-        """Curves of any values, which may read differently on the trials before a reversal."""
+    def curves(self, trials: Trials, values: NDArray, valid: NDArray, before: NDArray) -> Curves:
+        """Curves of any values. The points before a reversal read `before` in their place."""
         width = BEFORE + AFTER + self.longest
         size = len(self.conditions) * width
         places = pd.Index(self.conditions).get_indexer(trials.conditions)
         first_point = places[trials.trial_condition] * width
-        values = np.atleast_2d(values)
-        before = values if before_reversal is None else np.atleast_2d(before_reversal)
+        values, before = np.atleast_2d(values, before)
         n_sets = len(values)
         total, count = np.zeros(n_sets * size), np.zeros(n_sets * size)
         for point, counted, is_before in _points(trials):
@@ -83,7 +65,7 @@ class Grid:
         return Curves(total.reshape(shape), count.reshape(shape))
 
 
-def _next(flags: NDArray) -> NDArray:
+def next_flagged(flags: NDArray) -> NDArray:
     """The index of the next flagged trial after each trial, or else one past the last trial."""
     return flags.shape[-1] - latest(np.roll(flags, -1, axis=-1)[..., ::-1])[..., ::-1]
 
@@ -94,8 +76,8 @@ def _points(trials: Trials) -> Iterator[tuple[NDArray, NDArray, bool]]:
     yield BEFORE + AFTER + trials.position, np.ones(1, dtype=bool), False
     since = index - trials.phase_start
     yield BEFORE + since, trials.after_a_reversal & (since < AFTER), False
-    next_reversal = _next(trials.reversal)
-    in_series = next_reversal < _next(trials.position == 0)
+    next_reversal = next_flagged(trials.reversal)
+    in_series = next_reversal < next_flagged(trials.position == 0)
     until = next_reversal - index
     yield BEFORE - until, in_series & (until <= BEFORE), True
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from flexfit.config.task import TaskDesign
 from flexfit.data.trials import Trials
-from flexfit.tasks.bandits.curves import Curves, Grid
+from flexfit.tasks.bandits.curves import Curves, Grid, next_flagged
 from flexfit.tasks.bandits.measures import measure
 from flexfit.tasks.bandits.schedules import Schedule
 
@@ -34,8 +34,16 @@ class Task:
         return Grid(met, max(self.trials.length.max(), self.design.trials if self.design else 0))
 
     def curves(self, trials: Trials) -> Curves:
-        """Of some of the group's series, real or simulated."""
-        return self.grid.choice_curves(trials)
+        """Over trials, accuracy; around reversals, choice of the newly correct option.
+
+        Where the correct option is not known, it is the choice of the first option over trials.
+        """
+        if not trials.correct.any():
+            first = trials.choice == 1
+            return self.grid.curves(trials, first, trials.choice > 0, first)
+        upcoming = next_flagged(trials.reversal).clip(max=len(trials.position) - 1)
+        early = trials.choice == np.take_along_axis(trials.correct, upcoming, axis=-1)
+        return self.grid.curves(trials, trials.chose_correct, trials.scored, early)
 
     @cached_property
     def _win_rate(self) -> float:
