@@ -2,9 +2,11 @@
 
 import argparse
 import filecmp
+import re
 import shutil
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 from flexfit import __version__
@@ -57,16 +59,38 @@ def simulate(design_file: Path) -> None:
             print(shutil.copyfile(source, target))
 
 
+def show(model: str, options: int) -> None:
+    """Print a model as an ordinary Stan program, which runs with CmdStan alone."""
+    from flexfit.config.models import ModelChoice
+    from flexfit.models.cards import load_models
+    from flexfit.models.plain import plain_program
+
+    choices = [{"name": model}]
+    if own := re.fullmatch(r"(.+\.ya?ml)(\+.+)?", model):
+        choices = [{"name": "card", "card": own[1]}]
+        choices += [{"name": f"card{own[2]}"}] if own[2] else []
+    listed = [ModelChoice.parse(choice, "MODEL") for choice in choices]
+    *_, shown = load_models(listed, options, with_inputs=True).values()
+    print(plain_program(shown), end="")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="flexfit", description=__doc__)
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(required=True)
-    for command, argument in ((init, "DIR"), (simulate, "DESIGN.yaml")):
+
+    def add(command: Callable[..., None]) -> argparse.ArgumentParser:
         subparser = commands.add_parser(command.__name__, help=command.__doc__)
-        subparser.add_argument("path", metavar=argument, type=Path)
         subparser.set_defaults(command=command)
-    arguments = parser.parse_args()
+        return subparser
+
+    add(init).add_argument("folder", metavar="DIR", type=Path)
+    add(simulate).add_argument("design_file", metavar="DESIGN.yaml", type=Path)
+    showing = add(show)
+    showing.add_argument("model", metavar="MODEL", help="such as ewa, rp+stickiness or mine.yaml")
+    showing.add_argument("--options", type=int, choices=range(2, 9), default=2, help="2 by default")
+    arguments = vars(parser.parse_args())
     try:
-        arguments.command(arguments.path)
+        arguments.pop("command")(**arguments)
     except (FlexfitError, OSError) as error:
         sys.exit(str(error))

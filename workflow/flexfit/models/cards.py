@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
+from keyword import iskeyword
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -12,8 +13,8 @@ from flexfit.config.section import OneOrMore, Section, read_yaml
 from flexfit.errors import FlexfitError, suggest
 from flexfit.locations import bundled
 from flexfit.models import graph
-from flexfit.models.equations import Scope
-from flexfit.models.learner import BUILT_IN, Learner, build_learner, located
+from flexfit.models.equations import BUILT_IN, Entry, Scope
+from flexfit.models.learner import Learner, build_learner
 
 type Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_]*$")]
 
@@ -65,12 +66,12 @@ class Card(Section):
     regressors: Regressors = Regressors()
     file: Path
 
-    def locate(self, text: str) -> str:
-        """The card's file, and the first line of it that holds this text."""
-        lines = self.file.read_text(errors="replace").splitlines() if text.strip() else []
-        numbers = [n for n, line in enumerate(lines, 1) if text.strip() in line.partition("#")[0]]
-        numbers += [n for n, line in enumerate(lines, 1) if text.strip() in line]
-        return f"{self.file}, line {numbers[0]}" if numbers else str(self.file)
+    def entry(self, *keys: str) -> Entry:
+        """The equations under these keys."""
+        found: Any = self
+        for key in keys:
+            found = dict(found)[key]
+        return Entry(self.file, keys, found)
 
 
 class Model(Card):
@@ -94,8 +95,9 @@ class Model(Card):
         taken = [name for name in names if name in RESERVED]
         for card in self.cards:
             names += [*card.inputs, *card.state, *card.shared]
-        if taken := taken + [name for name in names if name in BUILT_IN or names.count(name) > 1]:
-            raise ValueError(f"the name {taken[0]!r} is taken; choose another.")
+        taken += [n for n in names if n in BUILT_IN or iskeyword(n) or names.count(n) > 1]
+        if taken:
+            raise ValueError(f"the name {taken[0]!r} is taken; choose another, like {taken[0]}_.")
         if len(self.optimise) > 2:
             raise ValueError("optimise takes one or two parameters.")
         if not self.free:
@@ -118,9 +120,10 @@ class Model(Card):
 
     def formula(self, name: str) -> graph.Term:
         """A derived quantity, or a parameter, in terms of the parameters."""
+        if name not in self.derived:
+            return graph.symbol(name)
         scope = Scope({name: (graph.symbol(name),) for name in self.parameters})
-        with located(self):
-            return scope.evaluate(self.derived[name].formula if name in self.derived else name)[0]
+        return scope.evaluate(self.entry("derived", name, "formula"))[0]
 
     @property
     def personal(self) -> dict[str, Quantity]:
@@ -172,14 +175,23 @@ def _built_in(name: str, kind: str = "model") -> Path:
 
 def _read_card(path: Path) -> dict[str, Any]:
     card = read_yaml(path) | {"file": path}
+    card["parameters"] = card.get("parameters") or {}
     if base := card.pop("base", None):
-        return _overlay(_read_card(_built_in(str(base))), card)
-    if "value" not in card:
+        card = _overlay(_read_card(_built_in(str(base))), card)
+    elif "value" in card:
+        card = _overlay(read_yaml(bundled("stan/choice_rule.yaml")), card)
+    else:
         raise FlexfitError(
-            f"{path}: a card needs its equations, under `state`, `value` and `update`. "
-            "The manual's page on your own model shows how to write them."
+            f"{path}: a card needs its equations, under `state`, `value` and `update`; a rule in a "
+            "Stan file is not read. The manual's page on your own model shows how to write them."
         )
-    return _overlay(read_yaml(bundled("stan/choice_rule.yaml")), card)
+    for name, given in card["parameters"].items() if isinstance(card["parameters"], dict) else ():
+        if isinstance(given, dict) and "range" not in given:
+            raise FlexfitError(
+                f"{Entry(path, ('parameters', name)).place()}: the parameter {name!r} has no "
+                "range. Give its lowest and highest value, as in `range: [0, 1]`."
+            )
+    return card
 
 
 def _with_part(card: dict[str, Any], name: str) -> dict[str, Any]:
@@ -207,8 +219,13 @@ def _finished(card: dict[str, Any], options: int) -> dict[str, Any]:
     return card | {"parameters": parameters, "options": options}
 
 
-def load_models(choices: Sequence[ModelChoice], options: int = 2) -> dict[str, Model]:
-    """The models that the config lists, by name. A mistake in a card raises FlexfitError."""
+def load_models(
+    choices: Sequence[ModelChoice], options: int = 2, with_inputs: bool = False
+) -> dict[str, Model]:
+    """The models that the config lists, by name. A mistake in a card raises FlexfitError.
+
+    So does a card with `inputs`, unless the caller has them to give.
+    """
     from flexfit.models.trying import try_model
 
     models: dict[str, Model] = {}
@@ -218,7 +235,9 @@ def load_models(choices: Sequence[ModelChoice], options: int = 2) -> dict[str, M
         wanted = choice.base or choice.name
         learner, *parts = [wanted] if choice.card or wanted in models else wanted.split("+")
         learner = learner.strip()
-        if choice.card or learner not in models or bundled(f"stan/models/{learner}.yaml").exists():
+        # A built-in name means the built-in card, without the config's changes to it.
+        built_in = bundled(f"stan/models/{learner}.yaml")
+        if choice.card or learner not in models or models[learner].file == built_in:
             path = choice.card or _built_in(learner)
             card = Model.parse(_read_card(path) | {"name": choice.name}, str(path)).model_dump()
         else:
@@ -230,6 +249,12 @@ def load_models(choices: Sequence[ModelChoice], options: int = 2) -> dict[str, M
         models[choice.name] = model = vary(model, choice.parameters)
         if choice.card or choice.parameters:
             try_model(model)
+        if model.inputs and not with_inputs:
+            raise FlexfitError(
+                f"{Entry(model.file, ('inputs',)).place()}: this model needs the input "
+                f"{model.inputs[0]!r} on each trial, but flexfit reads only choices and outcomes "
+                "from data. Remove `inputs`, or fit the program of `flexfit show` with CmdStan."
+            )
     return models
 
 

@@ -47,16 +47,20 @@ def cmdstan_home() -> Path:
 
 def sampler(wait: float = -1) -> Path:
     """CmdStan's program. It samples the `model.so` in its working folder."""
+    return program("sampler", bundled("stan/sampler.stan").read_text(), "-O1", wait)
+
+
+def program(name: str, source: str, level: str, wait: float = -1) -> Path:
+    """A whole Stan program, for any processor, at this level of optimisation."""
 
     def build(target: Path) -> None:
-        log.warning("Compiling the sampler (once)")  # so that a notebook shows why it waits
+        log.warning("Compiling the %s (once)", name)  # so that a notebook shows why it waits
         with tempfile.TemporaryDirectory() as scratch:
-            _compile(source, "", ["-O1"], compiled := Path(scratch, "sampler.o"))
+            _compile(source, "", [level], compiled := Path(scratch, "program.o"))
             parts = _make("CMDSTAN_MAIN_O", "LDLIBS", "SUNDIALS_TARGETS", "TBB_TARGETS")
             _run([*_make("LINK.cpp"), compiled, *parts, "-ldl", "-o", target])
 
-    source = bundled("stan/sampler.stan").read_text()
-    return _cached(_folder(), f"sampler-{_digest(source)}", build, wait)
+    return _cached(_folder(), f"{name}-{_digest(source)}", build, wait)
 
 
 @functools.cache

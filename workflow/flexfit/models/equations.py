@@ -5,24 +5,98 @@ A value is a tuple of terms: one that all options share, or one for each option.
 
 import ast
 import math
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import partial, reduce
+from pathlib import Path
+from types import UnionType
 
-from flexfit.errors import suggest
+import yaml
+
+from flexfit.errors import FlexfitError, suggest
 from flexfit.models import graph
 from flexfit.models.graph import Term, apply, flag, select
 
 type Value = tuple[Term, ...]
 
 MOST_CHARACTERS = 10_000  # of one entry of a card
+FEEDBACK = ("chosen", "outcome", "paid")
+BUILT_IN = {*FEEDBACK, "choice", "option", "t", "value", "chance"}
 
 
 class Mistake(Exception):
-    """In the equations, with the text of the line that holds it."""
+    """In the equations. `Entry.reading` adds where it is."""
 
-    def __init__(self, message: str, line: str = "") -> None:
-        super().__init__(message)
-        self.line = line
+
+@dataclass(frozen=True)
+class Entry:
+    """The text that a card holds under these keys."""
+
+    file: Path
+    keys: tuple[str, ...]
+    text: str = ""
+
+    def place(self, line: int = 1) -> str:
+        """The file, and its line that holds this line of the text, unless that is inherited."""
+        node = yaml.compose(self.file.read_bytes(), yaml.SafeLoader)
+        for wanted in self.keys:
+            if (node := next((n for key, n in node.value if key.value == wanted), None)) is None:
+                return f"{self.file}, {'.'.join(self.keys)}"
+        below = line if getattr(node, "style", None) in ("|", ">") else 0
+        return f"{self.file}, line {node.start_mark.line + 1 + below}"
+
+    @contextmanager
+    def reading(self, line: int = 1) -> Iterator[None]:
+        try:
+            yield
+        except Mistake as mistake:
+            raise FlexfitError(f"{self.place(line)}: {mistake}") from None
+        except SyntaxError as error:
+            raise FlexfitError(
+                f"{self.place(error.lineno or 1)}: `{(error.text or '').strip()}` cannot be read "
+                f"({error.msg})."
+            ) from None
+        except RecursionError, MemoryError:
+            raise FlexfitError(f"{self.place(line)}: this is too long; split it up.") from None
+
+    def statements(self) -> list[ast.stmt]:
+        with self.reading():
+            if len(self.text) > MOST_CHARACTERS:
+                raise Mistake(f"this is over {MOST_CHARACTERS:,} characters long, the limit.")
+            return ast.parse(self.text).body
+
+    def expression(self) -> ast.expr:
+        with self.reading():
+            match self.statements():
+                case [ast.Expr(expression)]:
+                    return expression
+            raise Mistake("write one expression here, with no `=`.")
+
+
+def comments(entry: Entry) -> dict[int, str]:
+    """By line. The equations have no strings, so every # starts one."""
+    found = enumerate((line.partition("#")[2].strip() for line in entry.text.split("\n")), 1)
+    return {number: comment for number, comment in found if comment}
+
+
+def names_in(node: ast.AST) -> list[str]:
+    return [inner.id for inner in ast.walk(node) if isinstance(inner, ast.Name)]
+
+
+def binding(node: ast.expr) -> int:
+    """How tightly an expression holds together, which decides where it needs brackets."""
+    levels: list[type | UnionType] = [
+        ast.IfExp,
+        ast.Or,
+        ast.And,
+        ast.Not,
+        ast.Compare,
+        ast.Add | ast.Sub,
+    ]
+    levels += [ast.Mult | ast.Div, ast.USub | ast.UAdd, ast.Pow, object]
+    return next(n for n, kind in enumerate(levels) if isinstance(getattr(node, "op", node), kind))
 
 
 def _power(base: Term, exponent: Term) -> Term:
@@ -32,7 +106,8 @@ def _power(base: Term, exponent: Term) -> Term:
         product = reduce(graph.multiply, factors)
         return product if exponent >= 0 else graph.divide(1.0, product)
     raised = apply("exp", graph.multiply(exponent, apply("log", base)))
-    return select(flag("equal", base, 0.0), 0.0, raised)
+    of_zero = select(flag("greater", exponent, 0.0), 0.0, select(exponent, math.inf, 1.0))
+    return select(base, raised, of_zero)
 
 
 def _not(a: Term) -> Term:
@@ -70,15 +145,6 @@ REDUCTIONS: dict[str, Callable[[Term, Term], Term]] = {
 }
 
 
-def parse(text: str) -> list[ast.stmt]:
-    if len(text) > MOST_CHARACTERS:
-        raise Mistake(f"the equations are over {MOST_CHARACTERS:,} characters long, the limit.")
-    try:
-        return ast.parse(text).body
-    except SyntaxError as error:
-        raise Mistake(f"this cannot be read ({error.msg}).", error.text or "") from None
-
-
 def _each(function: Callable[..., Term], *values: Value) -> Value:
     width = max(map(len, values))
     return tuple(function(*(value[k % len(value)] for value in values)) for k in range(width))
@@ -93,69 +159,81 @@ class Scope:
         self.variables: dict[str, Value] = {}
         self.shared: set[str] = set()
         self.absent: dict[str, str] = {}  # why a name cannot be read here
-        self.lines: dict[Term, tuple[str, str]] = {}  # the name and line that first gave each term
+        self.lines: dict[Term, tuple[str, Entry, int]] = {}  # what first gave each term a name
+        self._outside: dict[str, Value] | None = None  # before an `if` that differs by option
 
-    def evaluate(self, text: str) -> Value:
-        match parse(text.strip()):
-            case [ast.Expr(expression)]:
-                return self._at(text.strip(), expression, self._value)
-        raise Mistake("write one expression here, with no `=`.", text)
+    def evaluate(self, entry: Entry, name: str = "") -> Value:
+        """An expression, which `name` is then known to hold."""
+        expression = entry.expression()
+        with entry.reading(expression.lineno):
+            value = self._value(expression)
+            self._check_width(name, value)
+        self.lines = dict.fromkeys(value, (name or entry.keys[-1], entry, 1)) | self.lines
+        return value
 
-    def run(self, text: str) -> None:
-        self._run(text, parse(text))
+    def run(self, entry: Entry, statements: list[ast.stmt] | None = None) -> None:
+        for statement in entry.statements() if statements is None else statements:
+            with entry.reading(statement.lineno):
+                self._statement(entry, statement)
 
-    def _run(self, text: str, statements: list[ast.stmt]) -> None:
-        for statement in statements:
-            self._at(text, statement, partial(self._statement, text))
-
-    @staticmethod
-    def _at[N: (ast.stmt, ast.expr), T](text: str, node: N, read: Callable[[N], T]) -> T:
-        try:
-            return read(node)
-        except Mistake as mistake:
-            mistake.line = mistake.line or text.splitlines()[node.lineno - 1]
-            raise
-        except RecursionError:
-            raise Mistake("an expression is nested too deeply; split it up.") from None
-
-    def _statement(self, text: str, statement: ast.stmt) -> None:
+    def _statement(self, entry: Entry, statement: ast.stmt) -> None:
         match statement:
             case ast.Assign([ast.Name(name)], value):
                 self._assign(name, self._value(value))
-                line = text.splitlines()[statement.lineno - 1]
-                self.lines = dict.fromkeys(self.variables[name], (name, line)) | self.lines
             case ast.AugAssign(ast.Name(name) as target, operator, value):
-                whole = ast.Assign([target], ast.BinOp(target, operator, value))
-                self._statement(text, ast.copy_location(whole, statement))
-            case ast.If(test, body, orelse):
-                condition, before, branches = self._value(test), self.variables, []
-                for branch in (body, orelse):
-                    self.variables = dict(before)
-                    self._run(text, branch)
-                    branches.append(self.variables)
-                yes, no = branches
-                self.variables = dict(before)
-                for name in yes | no:
-                    if name not in yes or name not in no:
-                        self.absent[name] = "is set in only one branch of an `if`; set it above."
-                    elif yes[name] is not no[name]:
-                        self._assign(name, _each(select, condition, yes[name], no[name]))
+                self._assign(name, self._value(ast.BinOp(target, operator, value)))
+            case ast.If():
+                return self._branch(entry, statement)
+            case ast.Assign([ast.Subscript()]) | ast.AugAssign(ast.Subscript()):
+                raise Mistake("to change one option, write `if chosen:` or `if option == A:`.")
             case _:
                 raise Mistake("write `name = ...`, `name += ...` or `if ...:` here.")
+        origin = name, entry, statement.lineno
+        self.lines = dict.fromkeys(self.variables[name], origin) | self.lines
+
+    def _branch(self, entry: Entry, statement: ast.If) -> None:
+        condition, before, outside = self._value(statement.test), self.variables, self._outside
+        if outside is None and len(condition) > 1:
+            self._outside = before
+        branches = []
+        for branch in (statement.body, statement.orelse):
+            self.variables = dict(before)
+            self.run(entry, branch)
+            branches.append(self.variables)
+        (yes, no), self.variables, self._outside = branches, dict(before), outside
+        for name in yes | no:
+            if name not in yes or name not in no:
+                self.absent[name] = "is set in only one branch of an `if`; set it above."
+            elif yes[name] is not no[name]:
+                self._assign(name, _each(select, condition, yes[name], no[name]))
 
     def _assign(self, name: str, value: Value) -> None:
-        if name in self.given:
+        if name in self.given or name in BUILT_IN:
             raise Mistake(f"{name!r} cannot be changed. Give the result another name.")
+        self._check_width(name, value)
+        self.variables[name] = tuple(iter(value))  # a new tuple, by which a change is known
+
+    def _check_width(self, name: str, value: Value) -> None:
         if name in self.shared and len(value) > 1:
             raise Mistake(
                 f"{name!r} is shared, but this gives it a value for each option. Combine them, "
                 "as in sum(chosen * x), or move it from `shared` to `state`."
             )
-        self.variables[name] = value
+
+    def _across_options(self, node: ast.expr) -> Value:
+        for name in names_in(node):
+            if self._outside is not None and self.variables.get(name) is not self._outside.get(
+                name
+            ):
+                raise Mistake(
+                    f"{name!r} is read across options inside an `if` that has set it for only "
+                    "some of them. Move this line below the `if`."
+                )
+        return self.per_option(self._value(node))
 
     def _value(self, node: ast.expr) -> Value:
         match node:
-            case ast.Constant(int() | float() as number) if abs(number) < math.inf:
+            case ast.Constant(int() | float() as number) if number <= sys.float_info.max:
                 return (float(number),)
             case ast.Name(name):
                 return self._read(name)
@@ -172,8 +250,9 @@ class Scope:
             case ast.IfExp(test, yes, no):
                 return _each(select, self._value(test), self._value(yes), self._value(no))
             case ast.Subscript(whole, ast.Name("A" | "B" as letter)):
-                value = self._value(whole)
-                return (value["AB".index(letter) % len(value)],)
+                return (self._across_options(whole)["AB".index(letter) % self.options],)
+            case ast.Call(ast.Name(name), [whole], []) if name in REDUCTIONS:
+                return (reduce(REDUCTIONS[name], self._across_options(whole)),)
             case ast.Call(ast.Name(name), [_, *_] as arguments, []):
                 return self._call(name, list(map(self._value, arguments)))
         raise Mistake(f"`{ast.unparse(node)}` is not among the forms that equations may use.")
@@ -187,9 +266,7 @@ class Scope:
 
     def _call(self, name: str, arguments: list[Value]) -> Value:
         if name in REDUCTIONS:
-            if len(arguments) > 1:
-                return reduce(partial(_each, REDUCTIONS[name]), arguments)
-            return (reduce(REDUCTIONS[name], self.per_option(*arguments)),)
+            return reduce(partial(_each, REDUCTIONS[name]), arguments)
         if name not in FUNCTIONS:
             known = [*FUNCTIONS, *REDUCTIONS]
             raise Mistake(f"there is no function {name!r}. {suggest(name, known)}")

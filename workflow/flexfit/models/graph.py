@@ -5,9 +5,10 @@ terms, and takes longer to import than this takes to generate a kernel.
 """
 
 import operator
+from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, reduce
 from typing import Any
 
 import numpy as np
@@ -170,7 +171,8 @@ def _pull(node: Node, slope: Term) -> Sequence[Term]:
         case "log":
             return (divide(slope, a),)
         case "sqrt":
-            return (divide(multiply(slope, 0.5), node),)
+            # A count that is still 0 moves with no parameter, and must not give 0 / 0.
+            return (select(apply("greater", node, 0.0), divide(multiply(slope, 0.5), node), 0.0),)
         case "sigmoid":
             return (multiply(slope, multiply(node, subtract(1.0, node))),)
         case _:
@@ -181,16 +183,21 @@ def backward(seeds: Sequence[tuple[Term, Term]], sources: Sequence[Node]) -> lis
     """The slope at each source, given pairs of a result and the slope at it."""
     results = [result for result, _ in seeds]
     moving = depending_on(sources, results)
-    slopes: dict[Term, Term] = {}
+    nodes = in_order(results)
+    unsafe = depending_on((n for n in nodes if n.operation in ("invert", "log", "sqrt")), results)
+    shares: defaultdict[Term, list[Term]] = defaultdict(list)
     for result, slope in seeds:
-        slopes[result] = add(slopes.get(result, 0.0), slope)
+        shares[result].append(slope)
     for node in reversed(in_order(results, sources)):
         if node in moving and node not in sources:
-            for operand, slope in zip(
-                node.operands, _pull(node, slopes.get(node, 0.0)), strict=True
-            ):
-                slopes[operand] = add(slopes.get(operand, 0.0), slope)
-    return [slopes.get(source, 0.0) for source in sources]
+            slope = reduce(add, shares[node], 0.0)
+            # Where only branches read a node, none may be taken, and it may then be infinite.
+            in_branches = all(share == 0 or _masked(share) for share in shares[node])
+            if node in unsafe and in_branches and not _masked(slope):
+                slope = select(slope, slope, 0.0)
+            for operand, share in zip(node.operands, _pull(node, slope), strict=True):
+                shares[operand].append(share)
+    return [reduce(add, shares[source], 0.0) for source in sources]
 
 
 def on_arrays(results: Sequence[Term]) -> Callable[[Mapping[str, Any]], list[Any]]:

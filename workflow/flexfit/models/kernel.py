@@ -64,15 +64,16 @@ def _generate(learner: Learner, names: tuple[str, ...]) -> Kernel:
     keepable = {*state, *costly, *residuals}
     kept = [n for n in graph.in_order(slopes.values(), keepable | {*constants}) if n in keepable]
 
-    first = graph.apply("greater", symbol("first"), 0.0)
+    first = graph.apply("greater", symbol("is first"), 0.0)
     entry = {node: select(first, learner.start[node], node) for node in state}
-    seeds = [(entry.get(node, node), slope) for node, slope in later.items()]
+    # A constant that only a branch reads may be infinite, where its slope is 0.
+    seeds = [(entry.get(node, node), select(slope, slope, 0.0)) for node, slope in later.items()]
     exit_slopes = graph.backward(seeds, moving + parameters)
 
     sums = [symbol("sum of logs"), symbol("product of totals")]
     own = _places("lane", "", [*constants, *sums, *state, *later.values()])
     tape, trial = _places("tape", "kept + ", kept), _places("trials", "row + ", columns)
-    given = {node: own[node] for node in parameters + state} | {symbol("first"): "first"}
+    given = {node: own[node] for node in parameters + state} | {symbol("is first"): "first"}
     loops = {
         "enter": _statements(
             {own[n]: entry.get(n, n) for n in constants[len(parameters) :] + state}, given
@@ -142,7 +143,9 @@ def _statements(targets: Mapping[str, Term], places: Mapping[Node, str]) -> Iter
     names: dict[Term, str] = {}
 
     def spell(term: Term) -> str:
-        return names[term] if isinstance(term, Node) else f"({float(term)!r})"
+        if isinstance(term, Node):
+            return names[term]
+        return f"({float(term)!r})".replace("inf", "1.0 / 0").replace("nan", "0.0 / 0")
 
     for node in graph.in_order(targets.values(), places):
         text = places.get(node) or graph.OPERATIONS[node.operation][1].format(

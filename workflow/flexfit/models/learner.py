@@ -4,8 +4,6 @@ Its symbols are the parameters, the state, and the trial's columns: `choice` (fr
 and `paid` and each input by option, as in `paid.1`.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import reduce
 from string import ascii_lowercase
@@ -13,14 +11,11 @@ from typing import TYPE_CHECKING
 
 from flexfit.errors import FlexfitError
 from flexfit.models import graph
-from flexfit.models.equations import REDUCTIONS, Mistake, Scope, Value
+from flexfit.models.equations import FEEDBACK, REDUCTIONS, Entry, Scope, Value
 from flexfit.models.graph import Node, Term, flag, symbol
 
 if TYPE_CHECKING:
     from flexfit.models.cards import Card, Model
-
-FEEDBACK = ("chosen", "outcome", "paid")
-BUILT_IN = {*FEEDBACK, "choice", "option", "t", "value", "chance"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +26,7 @@ class Learner:
     chances: list[Term]
     at_choice: dict[str, Term]  # regressors
     at_feedback: dict[str, Term]
-    lines: dict[Term, tuple[str, str]]  # the name and line that first gave each term
+    lines: dict[Term, tuple[str, Entry, int]]  # the name and line that first gave each term
 
     def reads(self, results: list[Term]) -> list[Node]:
         """The symbols that these results depend on, on this trial or through earlier ones."""
@@ -43,15 +38,6 @@ class Learner:
             if len(symbols) == len(found):
                 return symbols
             found = symbols
-
-
-@contextmanager
-def located(card: Card) -> Iterator[None]:
-    """Gives a mistake in the card's equations its file and line."""
-    try:
-        yield
-    except Mistake as mistake:
-        raise FlexfitError(f"{card.locate(mistake.line)}: {mistake}") from None
 
 
 def build_learner(model: Model) -> Learner:
@@ -67,19 +53,22 @@ def build_learner(model: Model) -> Learner:
 
     biases = []
     for card in cards:
-        with located(card):
-            scope.run(card.predict)
-            biases.append(scope.per_option(scope.evaluate(card.bias)))
-    with located(model):
-        scope.given["value"] = value = scope.per_option(scope.evaluate(model.value))
+        scope.run(card.entry("predict"))
+        biases.append(scope.per_option(scope.evaluate(card.entry("bias"))))
+    value = scope.evaluate(model.entry("value"))
+    if len(value) == 1 and isinstance(value[0], Node):
+        raise FlexfitError(
+            f"{model.entry('value').place()}: 'value' is the same for every option, so it cannot "
+            "guide a choice. Use a name from `state`, or write `x if option == A else 0`."
+        )
+    scope.given["value"] = value = scope.per_option(value)
     logits = _logits(value, [reduce(graph.add, own) for own in zip(*biases, strict=True)])
     scope.given["chance"] = chances = _softmax(logits)
     at_choice = _regressors(scope, cards, "at_choice")
 
     scope.given |= _feedback(model.options)
     for card in cards:
-        with located(card):
-            scope.run(card.update)
+        scope.run(card.entry("update"))
     updated = {trial: graph.add(trial, 1.0)}
     for name, elements in state.items():
         updated |= dict(zip(elements, scope.per_option(scope.variables[name]), strict=False))
@@ -92,12 +81,12 @@ def _start(scope: Scope, cards: list[Card]) -> tuple[dict[Node, Term], dict[str,
     start: dict[Node, Term] = {}
     state = {}
     for card in cards:
-        for name, text in (card.state | card.shared).items():
-            width = scope.options if name in card.state else 1
-            state[name] = [symbol(f"{name}.{k + 1}") for k in range(width)]
-            with located(card):
-                start |= zip(state[name], scope.per_option(scope.evaluate(text)), strict=False)
         scope.shared |= card.shared.keys()
+        for name in card.state | card.shared:
+            kind, width = ("state", scope.options) if name in card.state else ("shared", 1)
+            state[name] = [symbol(f"{name}.{k + 1}") for k in range(width)]
+            first = scope.evaluate(card.entry(kind, name), name)
+            start |= zip(state[name], scope.per_option(first), strict=False)
     scope.variables |= {name: tuple(elements) for name, elements in state.items()}
     return start, state
 
@@ -141,9 +130,8 @@ def _regressors(scope: Scope, cards: list[Card], moment: str) -> dict[str, Term]
     """One that differs by option gets a name for each, as in `value_a`."""
     found: dict[str, Term] = {}
     for card in cards:
-        for name, text in getattr(card.regressors, moment).items():
-            with located(card):
-                value = scope.evaluate(text)
+        for name in getattr(card.regressors, moment):
+            value = scope.evaluate(card.entry("regressors", moment, name))
             names = [f"{name}_{letter}" for letter in ascii_lowercase] if value[1:] else [name]
             found |= dict(zip(names, value, strict=False))
     return found

@@ -88,7 +88,10 @@ def replay(
     """
     carried = series.block is not None
     every = np.arange(len(series.length))
-    agents = Agents(model, values[series.condition, every] if carried else values, watched)
+    # A miss changes nothing, so the first answered trial's parameters give the starting values.
+    answered = np.append(np.flatnonzero(series.choice), 0)
+    first = series.trial_condition[answered[np.searchsorted(answered[:-1], series.offset)]]
+    agents = Agents(model, values[first, every] if carried else values, watched)
     columns = {name: series.column(name)[:, None] for name in {"choice", *agents.columns}}
     for rows, trials in steps(series.length):
         if carried:

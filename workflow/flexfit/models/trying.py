@@ -8,6 +8,7 @@ from flexfit.data.trials import Trials
 from flexfit.errors import FlexfitError
 from flexfit.models import graph
 from flexfit.models.cards import Model
+from flexfit.models.equations import Entry
 from flexfit.models.play import replay
 
 TRIALS, RANDOM_SETS = 60, 64
@@ -15,36 +16,59 @@ EDGE = 1e-6  # of a range; its very ends are never reached
 
 
 def try_model(model: Model) -> None:
-    learner = model.learner
-    for name in model.derived:
-        model.formula(name)
+    learner, values = model.learner, _parameter_sets(model)
     read = learner.reads(learner.logits)
-    for name in model.parameters.keys() - {node.name for node in read}:
+    for name in (name for name in model.parameters if graph.symbol(name) not in read):
         raise FlexfitError(
-            f"{model.locate(f'{name}:')}: the parameter {name!r} has no effect on any choice. "
-            "Use it in the equations, or remove it."
+            f"{Entry(model.file, ('parameters', name)).place()}: the parameter {name!r} has no "
+            "effect on any choice. Use it in the equations, or remove it."
         )
-    values, series = _parameter_sets(model), _trials(model)
-    nodes = graph.in_order([*learner.logits, *(learner.updated.get(n, 0.0) for n in read)])
-    watched: list[graph.Term] = [
-        node for node in nodes if node in learner.lines or node in learner.logits
-    ]
-    watched += [learner.updated[n] for n in read if n in learner.start]
-    results = set(learner.logits) | set(learner.updated.values())
+    for name in model.derived:
+        (found,) = graph.on_arrays([model.formula(name)])(
+            dict(zip(model.parameters, values.T, strict=True))
+        )
+        if len(cases := np.flatnonzero(~np.isfinite(found))):
+            place = model.entry("derived", name, "formula").place()
+            raise _not_finite(model, f"{place}: {name!r}", values[cases[0]])
+
+    # A branch that is not taken may be anything, so only what is kept counts.
+    state = [node for node in read if node in learner.start]
+    kept = [*(learner.start[n] for n in state), *learner.logits]
+    kept += [learner.updated[node] for node in state]
+    watched = [*kept, *graph.in_order(kept)]
+    series = _trials(model)
     sets = np.tile(values, (len(series.length), 1, 1))
-    for number, (_, _, found) in enumerate(replay(model, series, sets, watched), 1):
-        broken = ~np.isfinite(np.array(found))
-        # A branch that is not taken may be anything, so only what is kept counts.
-        if len(cases := np.argwhere(broken[[node in results for node in watched]].any(axis=0))):
-            run, one = cases[0]
-            culprit = watched[broken[:, run, one].argmax()]
-            name, line = learner.lines.get(culprit, ("value", model.value))
-            given = ", ".join(map("{} = {:.6g}".format, model.parameters, values[one], strict=True))
-            raise FlexfitError(
-                f"{model.locate(line)}: {name!r} is not a finite number on trial {number} when "
-                f"{given}. Look for a division by zero, or the log or root of a negative number, "
-                "or narrow a range."
+    for number, (_, _, now) in enumerate(replay(model, series, sets, watched), 1):
+        if len(cases := np.argwhere(~np.isfinite(now[: len(kept)]))):
+            result, run, one = cases[0]
+            numbers = {term: x[run, one] for term, x in zip(watched, now, strict=True)}
+            name, entry, line = _origin(model, kept[result], numbers)
+            raise _not_finite(
+                model, f"{entry.place(line)}: on trial {number}, {name!r}", values[one]
             )
+
+
+def _origin(
+    model: Model, term: graph.Term, numbers: dict[graph.Term, float]
+) -> tuple[str, Entry, int]:
+    """The earliest named step on the way to a term that is not finite."""
+    origin = "value", model.entry("value"), 1
+    while True:
+        origin = model.learner.lines.get(term, origin)
+        operands = term.operands if isinstance(term, graph.Node) else ()
+        if len(operands) == 3:  # a selection, and so only the branch that was taken
+            operands = (operands[1 if numbers[operands[0]] else 2],)
+        if not (broken := [x for x in operands if not np.isfinite(numbers.get(x, x))]):
+            return origin
+        term = broken[0]
+
+
+def _not_finite(model: Model, what: str, values: np.ndarray) -> FlexfitError:
+    given = ", ".join(map("{} = {:.6g}".format, model.parameters, values, strict=True))
+    return FlexfitError(
+        f"{what} is not a finite number when {given}. Look for a division by zero, or the log "
+        "or root of a negative number, or narrow a range."
+    )
 
 
 def _parameter_sets(model: Model) -> np.ndarray:
