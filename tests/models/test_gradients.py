@@ -16,13 +16,13 @@ from scipy import stats
 from scipy.special import log_softmax, ndtr
 
 from flexfit.config.models import ModelChoice
+from flexfit.data.trials import Trials
 from flexfit.locations import bundled
 from flexfit.models import compiler, likelihood
 from flexfit.models.cards import load_model, load_models
 from flexfit.models.likelihood import LONGEST_STRETCH, Likelihood
 from flexfit.models.plain import plain_program
 from flexfit.models.play import replay
-from flexfit.models.series import Series
 
 # Each model with its number of options. Every new one costs CI a compile.
 CASES = [(name, 2) for name in ("rw", "cu", "rp", "ewa", "hgf_theta", "rp+stickiness+guessing")]
@@ -118,7 +118,7 @@ def awkward_study(model, n_blocks):
     block = np.arange(n) // 7 % n_blocks
     people, outcome = list(map(str, np.unique(participant))), rng.choice([-1, 1], n) * (choice > 0)
     first = block[np.cumsum(length) - length]
-    series = Series(people, list("abc"[:n_blocks]), participant, first, length, choice, outcome)
+    series = Trials(people, list("abc"[:n_blocks]), participant, first, length, choice, outcome)
     effects = rng.normal(0, 0.8, (len(people), n_blocks, len(model.parameters)))
     effects[-8:] = rng.choice([-6, -3.5, 3.5, 6], effects[-8:].shape) + effects[-8:] / 10
     return replace(series, inputs=inputs, block=block if n_blocks > 1 else None), effects

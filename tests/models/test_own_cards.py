@@ -17,6 +17,7 @@ from flexfit.models.cards import load_model, load_models
 from flexfit.models.kernel import generate
 from flexfit.models.trying import try_model
 from flexfit.models.typeset import typeset
+from flexfit.tasks.bandits.schedules import Schedule
 
 CARD = """\
 label: Q learner
@@ -163,7 +164,7 @@ def test_a_mistake_in_the_parts(name, message):
 def test_free_play_counts_answered_trials_as_the_fit_does(card):
     path = card("value: V", "value: V + 100 * (option == (A if t == 3 else B))")
     answered, half = np.array([1, 0, 0, 1, 1, 1], bool), np.full(6, 0.5)
-    schedule = play.Schedule(np.array([6]), answered, np.ones(6), half, half)
+    schedule = Schedule(np.array([6]), answered, np.ones(6), half, half)
     model = load_model({"name": "mine", "card": path})
     played = play.play(model, schedule, np.array([[[0.5, 5, 0]]]), seed=1)
     assert played.chose_a[0].tolist() == [False, False, False, False, True, False]

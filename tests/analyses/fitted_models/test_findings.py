@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 from runs import Run, two_groups
 
 from flexfit.analyses.fitted_models import FittedModels
@@ -10,3 +12,10 @@ def test_the_opening_counts_people_groups_and_only_real_exclusions():
     exclusions = run.study.main.cohort.exclusions
     exclusions.loc[0], exclusions.loc[1] = ("s", "asleep"), ("t", "no trials")
     assert run.said(FittedModels) == f"{opening}, after excluding 1."
+
+
+def test_the_methods_typeset_each_models_equations():
+    study = two_groups(("ewa", "rp+stickiness"))
+    page = Run(replace(study, analyses={}), FittedModels()).page(FittedModels)
+    assert "<mfrac>" in page and "<td>eq. 4</td>" in page
+    assert "<msub><mi>η</mi><mtext>rew</mtext></msub>" in page and "<mi>κ</mi>" in page

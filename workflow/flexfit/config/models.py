@@ -35,12 +35,13 @@ class ModelChoice(Section):
     """A model to fit: a built-in name, a variant of one, or your own."""
 
     name: str = Field(min_length=1)
-    """The model's name in the results. A plain entry such as `cu` is short for `name: cu`."""
+    """The model's name in the results. A plain entry such as `cu` is short for `name: cu`.
+    `rp+stickiness` or `rw+guessing` adds a part to a learner."""
     base: str | None = None
     """The model that this one varies: `rw`, `cu`, `rp`, `ewa`, `hgf`, `hgf_theta`, or one of
-    yours listed above it."""
+    yours listed above it, with any parts, as in `rp+stickiness`."""
     card: Path | None = None
-    """The YAML card of your own model, with its Stan rule beside it."""
+    """The YAML card of your own model, which holds its equations."""
     parameters: dict[str, ParameterSettings] = {}
     """Changes to ranges and priors, by parameter. They need no new compile."""
 

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from functools import partial, reduce
 from pathlib import Path
 from types import UnionType
+from typing import Any
 
 import yaml
 
@@ -40,7 +41,7 @@ class Entry:
 
     def place(self, line: int = 1) -> str:
         """The file, and its line that holds this line of the text, unless that is inherited."""
-        node = yaml.compose(self.file.read_bytes(), yaml.SafeLoader)
+        node: Any = yaml.compose(self.file.read_bytes(), yaml.SafeLoader)
         for wanted in self.keys:
             if (node := next((n for key, n in node.value if key.value == wanted), None)) is None:
                 return f"{self.file}, {'.'.join(self.keys)}"

@@ -185,19 +185,19 @@ def backward(seeds: Sequence[tuple[Term, Term]], sources: Sequence[Node]) -> lis
     moving = depending_on(sources, results)
     nodes = in_order(results)
     unsafe = depending_on((n for n in nodes if n.operation in ("invert", "log", "sqrt")), results)
-    shares: defaultdict[Term, list[Term]] = defaultdict(list)
+    shares: defaultdict[Term, list[Term]] = defaultdict(lambda: [0.0])
     for result, slope in seeds:
         shares[result].append(slope)
     for node in reversed(in_order(results, sources)):
         if node in moving and node not in sources:
-            slope = reduce(add, shares[node], 0.0)
+            slope = reduce(add, shares[node])
             # Where only branches read a node, none may be taken, and it may then be infinite.
             in_branches = all(share == 0 or _masked(share) for share in shares[node])
             if node in unsafe and in_branches and not _masked(slope):
                 slope = select(slope, slope, 0.0)
             for operand, share in zip(node.operands, _pull(node, slope), strict=True):
                 shares[operand].append(share)
-    return [reduce(add, shares[source], 0.0) for source in sources]
+    return [reduce(add, shares[source]) for source in sources]
 
 
 def on_arrays(results: Sequence[Term]) -> Callable[[Mapping[str, Any]], list[Any]]:

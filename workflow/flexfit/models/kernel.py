@@ -55,7 +55,7 @@ def _generate(learner: Learner, names: tuple[str, ...]) -> Kernel:
     gain, total, found = _choice(learner.logits, live)
     residuals = {symbol(f"residual {k}"): residual for k, residual in enumerate(found)}
     later = {node: symbol(f"slope of {i}") for i, node in enumerate(moving + constants)}
-    seeds = [*zip(learner.logits[1:], residuals, strict=True)]
+    seeds: list[tuple[Term, Term]] = [*zip(learner.logits[1:], residuals, strict=True)]
     seeds += [(learner.updated[node], later[node]) for node in moving]
     slopes = dict(zip(later, graph.backward(seeds, list(later)), strict=True))
     slopes |= {node: graph.add(later[node], slopes[node]) for node in constants}

@@ -1,6 +1,7 @@
 """Finds the mistakes in a card that reading its equations does not, before anything compiles."""
 
 from itertools import product
+from typing import Any
 
 import numpy as np
 
@@ -39,8 +40,8 @@ def try_model(model: Model) -> None:
     series = _trials(model)
     sets = np.tile(values, (len(series.length), 1, 1))
     for number, (_, _, now) in enumerate(replay(model, series, sets, watched), 1):
-        if len(cases := np.argwhere(~np.isfinite(now[: len(kept)]))):
-            result, run, one = cases[0]
+        if len(broken := np.argwhere(~np.isfinite(np.array(now[: len(kept)])))):
+            result, run, one = broken[0]
             numbers = {term: x[run, one] for term, x in zip(watched, now, strict=True)}
             name, entry, line = _origin(model, kept[result], numbers)
             raise _not_finite(
@@ -49,7 +50,7 @@ def try_model(model: Model) -> None:
 
 
 def _origin(
-    model: Model, term: graph.Term, numbers: dict[graph.Term, float]
+    model: Model, term: graph.Term, numbers: dict[graph.Term, Any]
 ) -> tuple[str, Entry, int]:
     """The earliest named step on the way to a term that is not finite."""
     origin = "value", model.entry("value"), 1

@@ -58,7 +58,10 @@ def _words(text: str) -> str:
 
 
 def _brackets(*children: str, pair: str = "()") -> str:
-    return _tag("mrow", _tag("mo", pair[0]), *children, _tag("mo", pair[1]))
+    # Browsers would otherwise enlarge each pair that holds another.
+    tall = "true" if "<mfrac>" in "".join(children) else "false"
+    left, right = (f'<mo stretchy="{tall}">{sign}</mo>' for sign in pair)
+    return _tag("mrow", left, *children, right)
 
 
 def _symbol(text: str) -> str:

@@ -1,10 +1,16 @@
-"""Which models were fitted to whom, with their priors. It has text and no job."""
+"""Which models were fitted to whom, with their equations and priors. It has text and no job."""
 
 from flexfit.analyses.section import Section
 from flexfit.analyses.study import Study
+from flexfit.models.cards import Model
+from flexfit.models.typeset import typeset
 
 
 class FittedModels(Section):
+    @staticmethod
+    def equations(model: Model) -> dict[str, list[tuple[str, str]]]:
+        return typeset(model)
+
     @staticmethod
     def applies(study: Study) -> bool:
         return bool(study.models)
