@@ -121,7 +121,8 @@ def awkward_study(model, n_blocks):
     series = Trials(people, list("abc"[:n_blocks]), participant, first, length, choice, outcome)
     effects = rng.normal(0, 0.8, (len(people), n_blocks, len(model.parameters)))
     effects[-8:] = rng.choice([-6, -3.5, 3.5, 6], effects[-8:].shape) + effects[-8:] / 10
-    return replace(series, inputs=inputs, block=block if n_blocks > 1 else None), effects
+    block = block if n_blocks > 1 else None
+    return replace(series, inputs=inputs, block=block, options=options), effects
 
 
 def scales(model):

@@ -10,10 +10,12 @@ from made_up import MODELS
 
 from flexfit import cli
 from flexfit.config.models import ModelChoice
+from flexfit.data.trials import Trials
 from flexfit.errors import FlexfitError
 from flexfit.locations import bundled
-from flexfit.models import compiler, play
+from flexfit.models import compiler
 from flexfit.models.cards import load_model, load_models
+from flexfit.models.free_play import play
 from flexfit.models.kernel import generate
 from flexfit.models.trying import try_model
 from flexfit.models.typeset import typeset
@@ -163,11 +165,11 @@ def test_a_mistake_in_the_parts(name, message):
 
 def test_free_play_counts_answered_trials_as_the_fit_does(card):
     path = card("value: V", "value: V + 100 * (option == (A if t == 3 else B))")
-    answered, half = np.array([1, 0, 0, 1, 1, 1], bool), np.full(6, 0.5)
-    schedule = Schedule(np.array([6]), answered, np.ones(6), half, half)
+    answered, lone = np.array([1, 0, 0, 1, 1, 1]), np.array([[0], [0], [6]])
+    schedule = Schedule(Trials(["p"], [""], *lone, answered, answered), np.full((6, 2), 0.5))
     model = load_model({"name": "mine", "card": path})
-    played = play.play(model, schedule, np.array([[[0.5, 5, 0]]]), seed=1)
-    assert played.chose_a[0].tolist() == [False, False, False, False, True, False]
+    played = play(model, schedule, np.array([[[0.5, 5, 0]]]), np.random.default_rng(1))
+    assert played.choice[0].tolist() == [2, 0, 0, 2, 1, 2]
 
 
 def test_show_prints_a_card_with_its_parts_names_and_comments(card, monkeypatch, capsys):
