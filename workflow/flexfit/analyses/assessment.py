@@ -37,7 +37,7 @@ def assess(
     with threadpool_limits(1):
         checks, simulated = check_predictions(fit, design, seed)
         states, regressors = state_tables(fit, frame)
-        estimates = estimate_tables(fit)
+        estimates = estimate_tables(fit, frame)
     label = partial(of_fit, cell=cell, converged=fit.converged)
     found = Assessment(
         estimates.map(label), states.map(label), checks.map(label), simulated, fit.converged

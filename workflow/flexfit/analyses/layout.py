@@ -20,7 +20,8 @@ class Layout:
         joined = self.groups.merge(table, on="group")
         if "condition" not in joined:
             return joined.assign(panel=joined[by])
-        joined["panel"] = (joined[by] + ", " + joined["condition"]).str.removeprefix(", ")
+        names = joined[by] + ", " + joined["condition"]
+        joined["panel"] = names.str.removeprefix(", ").str.removesuffix(", ")
         order = (
             pd.Index(self.conditions).get_indexer(joined["condition"]),
             pd.factorize(joined[by])[0],

@@ -50,6 +50,12 @@ def population_of(model: Model, spreads: dict[str, Spread], conditions: list[str
     return np.moveaxis(np.array(table), -1, 0)
 
 
+def simulated_share(model: Model) -> float:
+    """Of runs that are guesses: the model's fixed share, or else the mean of its prior."""
+    share = model.guess_share
+    return share.fixed or share.prior[0] / sum(share.prior) if share else 0
+
+
 def simulate_cohort(design: Simulation) -> dict[str, pd.DataFrame]:
     """Tidy `trials`, `participants` and the true `parameters`; and `ratings` if described."""
     streams = np.random.default_rng(design.seed).spawn(len(design.groups))
@@ -88,7 +94,10 @@ def _simulate_group(
     values = natural(
         model, mu + sigma * (shared**0.5 * stable[:, None] + (1 - shared) ** 0.5 * varying)
     )
-    values = values.reshape(-1, 1, len(model.parameters))
+    values, names = values.reshape(-1, 1, len(model.parameters)), list(model.parameters)
+    if share := simulated_share(model):
+        values = np.dstack([values, rng.random((len(values), 1)) < share])
+        names.append("guessed")
 
     ids = [f"sim{number:04}" for number in range(first, first + group.size)]
     label = "/".join(group.labels.values()) or "all"
@@ -106,7 +115,7 @@ def _simulate_group(
         "trials": _tidy(played, runs.assign(group=label, run="")),
         "participants": people,
         "parameters": runs.assign(
-            model=model.name, **dict(zip(model.parameters, values[:, 0].T, strict=True))
+            model=model.name, **dict(zip(names, values[:, 0].T, strict=True))
         ),
     }
     if design.conditions:

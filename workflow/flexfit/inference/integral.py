@@ -201,20 +201,10 @@ def _batches(draws: NDArray, numbers_each: int) -> list[NDArray]:
 
 def _side_by_side(alone: Hierarchy) -> Hierarchy:
     """A copy of one participant for each lane of the kernel, so that each can take a point."""
-    series = alone.series
-
-    def copied(array: NDArray) -> NDArray:
-        return np.concatenate([array] * LANES)
-
+    count = len(alone.series.length)
     copies = replace(
-        series,
-        participants=series.participants * LANES,
-        participant=np.arange(LANES).repeat(len(series.length)),
-        condition=copied(series.condition),
-        length=copied(series.length),
-        choice=copied(series.choice),
-        outcome=copied(series.outcome),
-        inputs={name: copied(values) for name, values in series.inputs.items()},
-        block=None if series.block is None else copied(series.block),
+        alone.series.of_series(np.tile(np.arange(count), LANES)),
+        participants=alone.series.participants * LANES,
+        participant=np.arange(LANES).repeat(count),
     )
-    return replace(alone, series=copies, covariates=copied(alone.covariates))
+    return replace(alone, series=copies, covariates=alone.covariates.repeat(LANES, axis=0))

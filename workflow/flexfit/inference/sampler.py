@@ -13,6 +13,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from flexfit.config.models import Sampling
+from flexfit.inference.causes import cause
 from flexfit.inference.chains import Runner, Stretch
 from flexfit.inference.convergence import MAX_DEPTH, Diagnostics, participant_rhats
 from flexfit.inference.density import Density, States
@@ -65,6 +66,7 @@ def fit_hierarchy(
         "cpu_seconds": cpu_seconds() - started,
         "sampler_seconds": sum(os.times()[2:4]) - in_stan,
     }
+    fit.tree.attrs["cause"] = cause(fit)
     return fit
 
 

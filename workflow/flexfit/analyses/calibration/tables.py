@@ -65,6 +65,8 @@ def _test_quantities(
         for level, values in levels.items()
         for name, column in zip(names, values.T, strict=True)
     }
+    if "guess_share" in hierarchy.model.quantities:
+        columns["guess_share"] = population.guess_share
     return pd.DataFrame(
         columns
         | {"log-likelihood": hierarchy.log_likelihood(effects, population.guess_share).sum(axis=0)}

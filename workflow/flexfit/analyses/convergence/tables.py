@@ -6,6 +6,7 @@ from flexfit.analyses.analysis import of_fit
 from flexfit.analyses.convergence import Convergence
 from flexfit.analyses.section import Run
 from flexfit.config.study import MAIN
+from flexfit.inference.convergence import MIN_EBFMI
 from flexfit.tables import NO_TABLE, labelled_first
 
 DIAGNOSTICS = [
@@ -18,6 +19,10 @@ DIAGNOSTICS = [
     "iterations",
     "rounds",
     "misses",
+    "cause",
+    "share_at_max_depth",
+    "min_ebfmi",
+    "restarted_chains",
     "cpu_seconds",
 ]
 
@@ -35,6 +40,7 @@ def _diagnostics(run: Run, analysis: str) -> pd.DataFrame:
     for cell, fit in run.fits(analysis).items():
         scores = all_scores[cell]
         row = {name: fit.tree.attrs[name] for name in DIAGNOSTICS} | {
+            "low_ebfmi": fit.tree.attrs["min_ebfmi"] < MIN_EBFMI,
             "max_pareto_k": scores["pareto_k"][~scores["refitted"]].max(),
             "min_integral_ess": scores["integral_ess"].min(),
             "refits": scores["refitted"].sum(),

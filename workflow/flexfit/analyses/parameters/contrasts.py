@@ -71,6 +71,21 @@ class Populations:
                 sizes.append(len(series.participants))
         return np.sum(terms, axis=0), np.sqrt(np.average(variances, axis=0, weights=sizes))
 
+    def differences(
+        self, comparisons: list[Comparison]
+    ) -> Iterator[tuple[Comparison, list[str], NDArray, NDArray]]:
+        """Each covered comparison with the names of its quantities, and their `difference`.
+
+        A group has one share of guesses, so only the first comparison of the same groups has it.
+        """
+        seen = []
+        for comparison in filter(self.covers, comparisons):
+            has_share = comparison.kind in ("groups", "strata") and comparison.groups not in seen
+            seen.append(comparison.groups)
+            names = list(self.model.quantities if has_share else self.model.personal)
+            difference, pooled_sd = self.difference(comparison)
+            yield comparison, names, difference[:, : len(names)], pooled_sd[:, : len(names)]
+
 
 def each_model(fits: dict[Cell, Posterior], adjust: bool = True) -> Iterator[Populations]:
     for model in dict.fromkeys(name for _, name in fits):
@@ -85,19 +100,18 @@ def contrast_table(populations: Populations, comparisons: list[Comparison]) -> p
     """
     model = populations.model
     tables, draws = [], []
-    for comparison in filter(populations.covers, comparisons):
-        difference, pooled_sd = populations.difference(comparison)
+    for comparison, names, difference, pooled_sd in populations.differences(comparisons):
         draws.append(difference)
         columns = {
             "contrast": comparison.name,
             "model": model.name,
-            "parameter": list(model.quantities),
+            "parameter": names,
             "condition": comparison.condition,
             **summarise(difference),
             "p_positive": (difference > 0).mean(axis=0),
             "effect_size": np.median(difference / pooled_sd, axis=0),
             "kind": comparison.kind,
-            "adjusted": populations.is_adjusted(comparison),
+            "adjusted": populations.is_adjusted(comparison) & np.isin(names, list(model.personal)),
             "converged": all(populations.fits[group].converged for group in comparison.groups),
         }
         tables.append(pd.DataFrame(columns))

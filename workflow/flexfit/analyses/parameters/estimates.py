@@ -6,12 +6,12 @@ from numpy.typing import NDArray
 
 from flexfit.analyses.parameters import Estimates
 from flexfit.analyses.summaries import summarise
+from flexfit.inference.causes import BOUND_WIDTH, piled_up
 from flexfit.inference.posterior import Posterior
 from flexfit.inference.quantities import quantities
 from flexfit.tables import NO_TABLE
 
 PRIOR_DOMINATES = 0.7  # posterior SD over prior SD: the data did not halve the variance
-BOUND_WIDTH, PILED_SHARE = 0.025, 0.15  # of the range; of participants' posterior mass
 
 
 def labelled(draws: NDArray, **labels: list[str]) -> pd.DataFrame:
@@ -20,22 +20,20 @@ def labelled(draws: NDArray, **labels: list[str]) -> pd.DataFrame:
     return pd.DataFrame(summarise(draws.reshape(len(draws), -1)), index).reset_index()
 
 
-def estimate_tables(fit: Posterior) -> Estimates:
+def estimate_tables(fit: Posterior, frame: pd.DataFrame | None = None) -> Estimates:
+    """The group's tidy `frame` labels its runs, without which there is no table of guesses."""
     hierarchy = fit.hierarchy
     model, conditions = hierarchy.model, hierarchy.series.conditions
     group = labelled(
         fit.draws("population_mean"), parameter=list(model.quantities), condition=conditions
-    )
+    ).assign(population_sd=fit.draws("population_sd").mean(axis=0).ravel())
+    if "guess_share" in model.quantities:  # one for all conditions
+        group.loc[group["parameter"] == "guess_share", "condition"] = ""
+        group = group.drop_duplicates(["parameter", "condition"])
     reliability = guesses = NO_TABLE
-    if model.guess_share:
-        series = hierarchy.series
-        guesses = pd.DataFrame(
-            {
-                "participant": np.array(series.participants)[series.participant],
-                "condition": np.array(conditions)[series.condition],
-                "chance_of_guess": fit.guess_chances(1000).mean(axis=1),
-            }
-        )
+    if model.guess_share and frame is not None:
+        runs = frame.loc[frame["position"] == 0, ["participant", "condition", "run"]]
+        guesses = runs.assign(chance_of_guess=fit.guess_chances(1000).mean(axis=1))
     if len(conditions) > 1:
         pairs = labelled(
             fit.draws("correlation"),
@@ -46,7 +44,7 @@ def estimate_tables(fit: Posterior) -> Estimates:
         above = np.triu(np.ones((len(conditions),) * 2, dtype=bool), 1)
         reliability = pairs[np.tile(above.ravel(), len(model.free))]
     return Estimates(
-        group_parameters=group.assign(population_sd=fit.draws("population_sd").mean(0).ravel()),
+        group_parameters=group,
         participant_parameters=_participants(fit),
         parameter_flags=_flags(fit),
         reliability=reliability,
@@ -91,10 +89,8 @@ def _flags(fit: Posterior) -> pd.DataFrame:
         if (ratio := sd / parameter.mu_scale) > PRIOR_DOMINATES:
             detail = f"the population's centre keeps {ratio:.0%} of its prior SD"
             rows.append((name, "prior dominates", detail))
-        draws = fit.draws(name, 500)[:, fit.hierarchy.series.answered > 0]
         margin = BOUND_WIDTH * (parameter.range[1] - parameter.range[0])
-        for bound in parameter.range:
-            if (share := np.mean(np.abs(draws - bound) < margin)) > PILED_SHARE:
-                detail = f"about {share:.0%} of participants lie within {margin:g} of {bound:g}"
-                rows.append((name, "piled up at a bound", detail))
+        for bound, share in piled_up(fit, name).items():
+            detail = f"about {share:.0%} of participants lie within {margin:g} of {bound:g}"
+            rows.append((name, "piled up at a bound", detail))
     return pd.DataFrame(rows, columns=["parameter", "flag", "detail"])

@@ -53,10 +53,11 @@ def contrast_forest(contrasts: pd.DataFrame, model: Model, by: str | None = None
 def estimates(model: Model, groups: pd.DataFrame, people: pd.DataFrame, layout: Layout) -> Figure:
     """Participants' posterior means, under each population mean and its HDI."""
     groups, people = layout.join(groups), layout.join(people)
-    places, (shift, width) = pd.Index(groups["panel"].unique()), offsets(layout.colours)
+    shift, width = offsets(layout.colours)
     rng = np.random.default_rng(0)
     figure, grid = panels(len(model.quantities), height=2.3)
     for axes, (name, quantity) in zip(grid, model.quantities.items(), strict=True):
+        places = pd.Index(groups.loc[groups["parameter"] == name, "panel"].unique())
         for level, colour in layout.colours.items():
             own = people[(people["parameter"] == name) & (people["level"] == level)]
             x = (

@@ -64,7 +64,8 @@ def _effects(rows: pd.DataFrame, headline: Model, run: Run) -> Iterator[Finding]
                 if row["condition"] not in study.main.cohort.conditions.index
                 else f" in {row['condition']}"
             )
-        spread = "{hdi_low:.2g} to {hdi_high:.2g}; effect size {effect_size:.2f}"
+        spread = "{hdi_low:.2g} to {hdi_high:.2g}"
+        spread += "; effect size {effect_size:.2f}" if pd.notna(row["effect_size"]) else ""
         spread = spread.format_map(row.to_dict()).replace("-", "−")
         adjusted = f", adjusted for {listed(study.main.covariates)}" if row["adjusted"] else ""
         yield Finding(
@@ -115,7 +116,7 @@ def _doubts(claim: pd.Series, run: Run) -> str:
     doubts = ""
     if (
         run.has(Recoveries)
-        and not about(run.section(Recoveries).recovery_parameters)["recovered"].all()
+        and about(run.section(Recoveries).recovery_parameters)["recovered"].eq(False).any()
     ):
         doubts += " This design recovers that parameter poorly."
     if (
@@ -163,7 +164,7 @@ def _qualifications(section: Parameters, headline: Model, run: Run) -> Iterator[
                 "can move the parameters."
             )
     if not study.main.covariates.columns.empty:
-        between = contrasts[contrasts["kind"] != "conditions"]
+        between = contrasts.query("kind != 'conditions' and parameter != 'guess_share'")
         if len(plain := between["contrast"][~between["adjusted"]]):
             yield Finding(
                 f"The covariates' ranges barely overlap in {listed(plain)}, so it is not adjusted "

@@ -15,7 +15,7 @@ from flexfit.analyses.section import Run
 from flexfit.config.models import Sampling
 from flexfit.config.task import TaskDesign
 from flexfit.config.validation import Power
-from flexfit.inference.cohorts import population_of
+from flexfit.inference.cohorts import population_of, simulated_share
 from flexfit.inference.sampler import fit_hierarchy
 from flexfit.models.cards import Model
 
@@ -72,7 +72,8 @@ def replicate(
     for group, (mu, sigma), size in zip(("other", "reference"), populations, sizes, strict=True):
         template = Template.planned(task, size)
         like = template.hierarchy(model)
-        series = template.simulate(like, rng.normal(mu, sigma, (size, len(mu))), rng)
+        effects = rng.normal(mu, sigma, (size, len(mu)))
+        series = template.simulate(like, effects, rng, simulated_share(model))
         fits[group] = fit_hierarchy(
             replace(like, series=series), sampling, int(rng.integers(2**31))
         )

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 from arviz_stats.base import array_stats
+from scipy import stats
 
 from flexfit.analyses.design import Comparison
 from flexfit.analyses.parameters.contrasts import Populations, each_model
@@ -54,13 +55,16 @@ def _log_prior(fit: Posterior, count: int) -> np.ndarray:
     location, scale = fit.hierarchy.priors[0].T
     names = [name for name in ("mu", "sigma", "slope") if name in fit.tree["posterior"]]
     normal = np.hstack([fit.draws(name, count).reshape(count, -1) for name in names])
-    return -0.5 * np.square((normal - location) / scale).sum(axis=1)
+    log_prior = -0.5 * np.square((normal - location) / scale).sum(axis=1)
+    if (share := fit.hierarchy.model.guess_share) and not share.fixed:
+        log_prior += stats.beta.logpdf(fit.population(count).guess_share, *share.prior)
+    return log_prior
 
 
 def prior_sensitivity(populations: Populations, comparisons: list[Comparison]) -> pd.DataFrame:
     """How far each contrast's posterior moves when the group-level priors are power-scaled."""
     tables = []
-    for comparison in filter(populations.covers, comparisons):
+    for comparison, names, difference, _ in populations.differences(comparisons):
         fits = [populations.fits[group] for group in comparison.groups]
         log_prior = sum(_log_prior(fit, populations.n_draws) for fit in fits)
         weaker, stronger = (
@@ -73,13 +77,13 @@ def prior_sensitivity(populations: Populations, comparisons: list[Comparison]) -
                     d[None], weaker[None], stronger[None], 1 / POWER, POWER
                 )
             )
-            for d in populations.difference(comparison)[0].T
+            for d in difference.T
         ]
         columns = {
             "contrast": comparison.name,
             "condition": comparison.condition,
             "model": populations.model.name,
-            "parameter": list(populations.model.quantities),
+            "parameter": names,
             "sensitivity": sensitivity,
             "sensitive": np.array(sensitivity) > SENSITIVE,
             "converged": all(fit.converged for fit in fits),

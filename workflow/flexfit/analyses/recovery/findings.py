@@ -9,7 +9,7 @@ from flexfit.report.chapter import Finding, listed
 
 def findings(section: Recoveries, run: Run) -> Iterator[Finding]:
     study, recovery = run.study, section.recovery_parameters
-    for name, rows in recovery[~recovery["recovered"]].groupby("model", sort=False):
+    for name, rows in recovery[recovery["recovered"].eq(False)].groupby("model", sort=False):
         model = study.models[str(name)]
         worst = rows.groupby("parameter", sort=False)["correlation"].min()
         names = [

@@ -71,7 +71,7 @@ def replicate(
     keys = ["participant", "condition", "parameter"]
     return Recovered(
         fits=pd.concat(records),
-        population=estimates.group_parameters.assign(true=mean.ravel()),
+        population=estimates.group_parameters.assign(true=lambda table: mean.ravel()[table.index]),
         people=estimates.participant_parameters.join(people.stack().rename("true"), on=keys),
     )
 
@@ -94,11 +94,12 @@ def compute(run: Run) -> Recoveries:
         bias=("error", "mean"), coverage=("covered", "mean")
     )
     parameters.insert(0, "correlation", correlation)
-    parameters = parameters.join(
-        population.groupby(keys).agg(
-            population_bias=("error", "mean"), population_coverage=("covered", "mean")
-        )
-    ).assign(recovered=lambda table: table["correlation"] >= RECOVERED)
+    recovered = (parameters["correlation"] >= RECOVERED).astype(object)
+    by_group = population.groupby(keys, sort=False).agg(
+        population_bias=("error", "mean"), population_coverage=("covered", "mean")
+    )
+    # People have no share of guesses, so only the population's columns are filled in for it.
+    parameters = parameters.join(by_group, how="right").assign(recovered=recovered)
     cell = ["group", "model", "fitted"]
     unreliable = found.fits.assign(unreliable_scores=~found.fits["reliable"]).groupby(cell)
     return Recoveries(

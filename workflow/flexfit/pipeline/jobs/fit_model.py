@@ -24,6 +24,8 @@ def fit_model(work: Work, fit: str, draws: Path) -> None:
     attrs = found.tree.attrs
     verdict = "converged" if found.converged else f"DID NOT CONVERGE ({attrs['misses']})"
     tell(f"{verdict} in {attrs['cpu_seconds']:.0f} CPU seconds")
+    if attrs["cause"]:
+        tell(attrs["cause"])
 
 
 if __name__ == "__main__":
