@@ -124,3 +124,17 @@ def test_different_tasks_and_flags_are_told_but_not_those_of_a_nuisance_or_a_riv
         "claim: In b, estimates pile up at a bound of CU's β.",
     ]
     assert len(said([contrast()]).splitlines()) == 2
+
+
+@pytest.mark.parametrize("interacts", [True, False])
+def test_an_effect_in_one_group_says_when_the_groups_effects_do_not_differ(interacts):
+    study = two_groups()
+    vars(study.main.cohort)["conditions"] = cells(drug=["on", "off"])
+    rows = [
+        contrast(contrast="on − off in a", kind="conditions"),
+        contrast(contrast="on − off in b", kind="conditions", **NULL),
+        contrast(contrast="(a − b) × (on − off)", kind="interaction", credible=interacts),
+    ]
+    text = said([row | {"condition": "on − off"} for row in rows], study=study)
+    assert "on − off in a: learning rate (η) is higher" in text
+    assert ("do not show that this effect differs between groups" in text) != interacts

@@ -1,15 +1,7 @@
 """What an analysis is, and what it may ask of the run.
 
-A section's folder has an `__init__.py` that defines its `Section`, and any of these:
-
-    tables.py      compute(run), which returns the section
-    figures.py     draw(section, run), which yields names and figures
-    files.py       export(run), which yields other files' paths under `results` and their bytes
-    findings.py    findings(section, run), which yields the sentences that open the report
-    results.html, methods.html and appendix.html
-
-Every run imports every `__init__.py`, so those import nothing slow. The first three modules make
-up the section's own job, and the rest are read when the page is written.
+docs/development.md lists the files that a section's folder may hold. Every run imports every
+section's `__init__.py`, so those import nothing slow.
 """
 
 from collections.abc import Iterable, Iterator
@@ -42,6 +34,8 @@ type Stage = Literal["fits", "scores", "assessments", "regressors", "networks", 
 class Section(Tables):
     """One analysis. Its fields are its tables."""
 
+    asked_by: ClassVar[tuple[str, ...]] = ("data",)
+    """The config's keys that must all be set for it to apply."""
     settings: ClassVar[tuple[str, ...]] = ()
     """The config's keys that its job reads, which can read no others. With `variations` among
     them, it gets every variation's cohort, fits and scores too."""
@@ -52,9 +46,10 @@ class Section(Tables):
     target: ClassVar[str] = ""
     """The Snakemake target that adds it to the report, if a plain run does not."""
 
-    @staticmethod
-    def applies(study: Study) -> bool:
-        return bool(study.analyses)
+    @classmethod
+    def applies(cls, study: Study) -> bool:
+        given = dict(study.config) | {"data": study.analyses}  # none, if they could not be read
+        return all(given[key] for key in cls.asked_by)
 
     @staticmethod
     def check(study: Study) -> Iterable[str]:

@@ -12,16 +12,13 @@ from flexfit.analyses.study import Study
 
 
 class RankCorrelations(Section):
+    asked_by = ("data", "correlations")
     settings = ("correlations",)
     needs = (ModelComparison, Parameters)
 
     scale_correlations: pd.DataFrame
     correlation_points: pd.DataFrame
     parameter_correlations: pd.DataFrame
-
-    @staticmethod
-    def applies(study: Study) -> bool:
-        return bool(study.analyses and study.config.correlations)
 
     @staticmethod
     def check(study: Study) -> Iterator[str]:

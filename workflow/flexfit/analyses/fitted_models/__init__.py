@@ -11,6 +11,6 @@ class FittedModels(Section):
     def equations(model: Model) -> dict[str, list[tuple[str, str]]]:
         return typeset(model)
 
-    @staticmethod
-    def applies(study: Study) -> bool:
+    @classmethod
+    def applies(cls, study: Study) -> bool:
         return bool(study.models)

@@ -14,6 +14,7 @@ from flexfit.tasks.bandits import MEASURES
 
 
 class MixedModelFits(Section):
+    asked_by = ("data", "mixed_models")
     settings = ("mixed_models",)
 
     mixed_model_tests: pd.DataFrame = NO_TABLE
@@ -23,10 +24,6 @@ class MixedModelFits(Section):
     mixed_model_notes: pd.DataFrame = NO_TABLE
     mixed_model_omissions: pd.DataFrame = NO_TABLE
     order_effects: pd.DataFrame = NO_TABLE
-
-    @staticmethod
-    def applies(study: Study) -> bool:
-        return bool(study.analyses and study.config.mixed_models)
 
     @staticmethod
     def check(study: Study) -> Iterator[str]:

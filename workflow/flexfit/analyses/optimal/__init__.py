@@ -16,8 +16,8 @@ class Optima(Section):
     optimal_parameters: pd.DataFrame
     optimal_surface: pd.DataFrame
 
-    @staticmethod
-    def applies(study: Study) -> bool:
+    @classmethod
+    def applies(cls, study: Study) -> bool:
         return bool(study.analyses and study.config.optimal_parameters and searchable(study))
 
     @staticmethod

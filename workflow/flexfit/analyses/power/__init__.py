@@ -8,15 +8,12 @@ from flexfit.analyses.study import Study
 
 
 class PowerAnalysis(Section):
+    asked_by = ("power",)
     settings = ("power",)
     target = "power"
 
     power: pd.DataFrame
     power_fits: pd.DataFrame
-
-    @staticmethod
-    def applies(study: Study) -> bool:
-        return bool(study.config.power)
 
     @staticmethod
     def check(study: Study) -> list[str]:

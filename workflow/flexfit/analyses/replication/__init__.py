@@ -12,6 +12,7 @@ from flexfit.tables import NO_TABLE
 
 
 class Replication(Section):
+    asked_by = ("data", "replication_tests")
     settings = ("replication_tests",)
     needs = (Parameters,)
 
@@ -19,10 +20,6 @@ class Replication(Section):
     replication_feedback_tests: pd.DataFrame = NO_TABLE
     replication_feedback_comparisons: pd.DataFrame = NO_TABLE
     replication_notes: pd.DataFrame = NO_TABLE
-
-    @staticmethod
-    def applies(study: Study) -> bool:
-        return bool(study.analyses and study.config.replication_tests)
 
     @staticmethod
     def check(study: Study) -> Iterator[str]:

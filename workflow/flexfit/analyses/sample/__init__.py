@@ -10,15 +10,12 @@ from flexfit.analyses.study import Study
 
 
 class SampleDescription(Section):
+    asked_by = ("data", "sample")
     settings = ("sample",)
 
     sample_summary: pd.DataFrame  # every number; the other two are safe to share
     sample_table: pd.DataFrame
     sample_tests: pd.DataFrame
-
-    @staticmethod
-    def applies(study: Study) -> bool:
-        return bool(study.analyses and study.config.sample)
 
     @staticmethod
     def check(study: Study) -> Iterator[str]:

@@ -4,16 +4,12 @@ import pandas as pd
 
 from flexfit.analyses.section import Section
 from flexfit.analyses.sorting_replication import SortingReplication
-from flexfit.analyses.study import Study
 
 
 class SortingAgent(Section):
+    asked_by = ("card_sorting",)
     settings = ("card_sorting", "seed")
     uses = ("networks",)
     needs = (SortingReplication,)
 
     memory_traces: pd.DataFrame
-
-    @staticmethod
-    def applies(study: Study) -> bool:
-        return bool(study.sorting)

@@ -4,11 +4,11 @@ import pandas as pd
 
 from flexfit.analyses.section import Section
 from flexfit.analyses.sorting_replication import SortingReplication
-from flexfit.analyses.study import Study
 from flexfit.tasks.card_sorting.indices import Indices
 
 
 class SortingFit(Section, Indices):
+    asked_by = ("card_sorting",)
     settings = ("card_sorting", "groups", "seed")
     uses = ("sessions",)
     needs = (SortingReplication,)
@@ -19,7 +19,3 @@ class SortingFit(Section, Indices):
     predicted_indices: pd.DataFrame
     contrasts: pd.DataFrame
     silencing: pd.DataFrame
-
-    @staticmethod
-    def applies(study: Study) -> bool:
-        return bool(study.sorting)

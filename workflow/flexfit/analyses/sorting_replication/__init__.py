@@ -3,10 +3,10 @@
 import pandas as pd
 
 from flexfit.analyses.section import Section
-from flexfit.analyses.study import Study
 
 
 class SortingReplication(Section):
+    asked_by = ("card_sorting",)
     settings = ("card_sorting", "groups", "seed")
     uses = ("sessions",)
 
@@ -15,7 +15,3 @@ class SortingReplication(Section):
     silencing_tests: pd.DataFrame
     anova: pd.DataFrame
     post_hoc: pd.DataFrame
-
-    @staticmethod
-    def applies(study: Study) -> bool:
-        return bool(study.sorting)

@@ -4,11 +4,11 @@ import pandas as pd
 
 from flexfit.analyses.mixed_models import MixedModelFits
 from flexfit.analyses.section import Section
-from flexfit.analyses.study import Study
 from flexfit.tables import NO_TABLE
 
 
 class Variations(Section):
+    asked_by = ("data", "variations")
     settings = ("variations", "mixed_models", "seed")
     uses = ("fits", "scores")
     needs = (MixedModelFits,)
@@ -21,7 +21,3 @@ class Variations(Section):
     variation_covariate_slopes: pd.DataFrame = NO_TABLE
     variation_covariate_gaps: pd.DataFrame = NO_TABLE
     variation_mixed_model_tests: pd.DataFrame = NO_TABLE
-
-    @staticmethod
-    def applies(study: Study) -> bool:
-        return bool(study.analyses and study.config.variations)
