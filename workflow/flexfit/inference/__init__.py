@@ -1,1 +1,1 @@
-"""Hierarchical fits: a pilot, then Stan's sampler, held to a convergence standard."""
+"""Hierarchical fits by Stan's sampler, held to a convergence standard, and their scores."""
