@@ -6,5 +6,5 @@ jobs:
     runs-on: ubuntu-latest  # has conda, Chrome and its driver
     timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - run: bash .ci/run
