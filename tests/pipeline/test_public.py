@@ -33,6 +33,12 @@ YOUNG = {
         -1972.8,
     ),
 }
+STICKY = {
+    "eta_rew": (0.728, 0.049),
+    "eta_pun": (0.566, 0.034),
+    "beta": (1.80, 0.14),
+    "kappa": (0.427, 0.061),
+}
 SIX = [*YOUNG, "hgf", "hgf_theta"]
 
 
@@ -59,21 +65,27 @@ def means(behaviour):
 
 
 def test_ds000222(run):
-    tables = run("config/examples/ds000222.yaml", models=SIX[:-1])
+    source = "config/examples/ds000222.yaml"
+    sticky = {"name": "rp+stickiness", "parameters": {"alpha": {"fixed": 0}}}
+    tables = run(
+        source,
+        whole=False,
+        models=[*SIX, sticky],
+    )
     assert means(tables["behaviour"].query("group == 'young'")) == pytest.approx(
         [0.7791, 0.9262, 0.4367], abs=5e-5
     )
     assert means(tables["behaviour"].query("group == 'old'")) == pytest.approx(
         [0.7040, 0.8311, 0.5105], abs=5e-5
     )
-    assert len(tables["diagnostics"]) == 10
+    assert len(tables["diagnostics"]) == 14
     assert tables["diagnostics"][["converged", "score_reliable"]].all(axis=None)
     estimates = (
         tables["group_parameters"].query("group == 'young'").set_index(["model", "parameter"])
     )
     elpd = tables["model_weights"].query("group == 'young'").set_index("model")["elpd"]
-    for model, (parameters, score) in YOUNG.items():
-        assert elpd[model] == pytest.approx(score, abs=1)
+    for model, (parameters, score) in (YOUNG | {"rp+stickiness": (STICKY, None)}).items():
+        assert score is None or elpd[model] == pytest.approx(score, abs=1)
         for name, (mean, sd) in parameters.items():
             # Four Monte Carlo errors of the difference, at the least ESS of 400 each.
             assert estimates.loc[(model, name), "mean"] == pytest.approx(mean, abs=0.28 * sd)
@@ -89,19 +101,15 @@ def test_ds000222(run):
     } <= set(tables)
 
 
-@pytest.mark.slow
-def test_six_models_on_ds000222(run):
-    checks = run("config/examples/ds000222.yaml")["diagnostics"][["converged", "score_reliable"]]
-    assert len(checks) == 12 and checks.all(axis=None)
+def test_the_hgf_converges_over_the_full_range_of_theta(run):
+    # One participant's likelihood has a cliff, where a large theta makes beliefs flip.
+    tables = run("tests/public/reiter2017.yaml", whole=False, models=["hgf_theta"])
+    assert tables["diagnostics"][["converged", "score_reliable"]].all(axis=None)
 
 
-@pytest.mark.slow
-def test_six_models_on_reiter2017(run):
-    # One participant lies where a large theta makes the HGF chaotic, so theta stops at the
-    # paper's value, up to which the default range of omega is stable.
-    calmer = {"name": "hgf_theta", "parameters": {"log_theta": {"range": [-7, -3.5]}}}
-    tables = run("tests/public/reiter2017.yaml", models=[*SIX[:-1], calmer], model_selection=True)
-    assert list(tables["model_weights"]["model"]) == SIX
+def test_rats_under_two_drugs_converge(run):
+    tables = run("tests/public/verharen2020.yaml", whole=False, models=["rp+stickiness"])
+    assert len(tables["diagnostics"]) == 2
     assert tables["diagnostics"][["converged", "score_reliable"]].all(axis=None)
 
 

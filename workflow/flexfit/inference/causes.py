@@ -59,7 +59,7 @@ def group_level(fit: Posterior) -> list[Traced]:
     """The quantities that the standard covers, from worst to best."""
     found, posterior = [], fit.tree["posterior"]
     for name in (name for name in WORDS if name in posterior):
-        variable = posterior[name]
+        variable = posterior.dataset[name]
         for index in np.ndindex(variable.shape[2:]):
             if name == "correlation" and index[1] >= index[2]:
                 continue
@@ -186,7 +186,7 @@ def _random_choices(fit: Posterior, people: list[tuple[int, Traced]]) -> str:
 
 
 def _has_two_peaks(draws: NDArray) -> bool:
-    counts = np.histogram(draws, 60, np.quantile(draws, [0.005, 0.995]))[0]
+    counts = np.histogram(draws, 60, tuple(np.quantile(draws, [0.005, 0.995])))[0]
     height = gaussian_filter1d(counts.astype(float), 2.5)
     peaks = np.minimum(np.maximum.accumulate(height), np.maximum.accumulate(height[::-1])[::-1])
     below = np.cumsum(counts) / counts.sum()
