@@ -67,7 +67,7 @@ def test_stops(case, name):
 @pytest.mark.parametrize("name", MEANS)
 def test_behaviour(case, name):
     keys, expected = MEANS[name]
-    table = case(name, keys).main.behaviour["behaviour"]
+    table = case(name, keys).main.checked().behaviour
     found = table.mean(numeric_only=True).to_dict() | {
         "people": table["participant"].nunique(),
         "trials": table["n_trials"].sum(),
@@ -90,7 +90,7 @@ def test_gain_and_loss_frames(case):
     [("wcst_rule_order_by_person", 4.83, 38.2), ("wcst_cards_in_words", 5.00, 36.0)],
 )
 def test_card_sorting(case, name, categories, errors):
-    people = case(name).sorting["indices"]
+    people = case(name).sorting.indices
     assert (round(people["CC"].mean(), 2), round(people["TE"].mean(), 1)) == (categories, errors)
 
 

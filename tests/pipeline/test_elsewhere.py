@@ -95,6 +95,7 @@ def test_as_a_module_of_another_workflow(study):
     shutil.rmtree(study.folder / "config")
     shutil.rmtree(study.folder / "profiles")
     next(study.folder.glob("results/work/scores/*")).unlink()
+    next(study.folder.glob("results/work/sections/convergence-*")).unlink()  # which needs it
     (study.folder / "Snakefile").write_text(
         MODULE.format(settings=study.config | {"simulated": False})
     )
@@ -115,12 +116,15 @@ def test_a_cluster_gives_the_same_results(finished, tmp_path):
         study.config["seed"] = 2  # which the queued jobs must not see
         study.save()
         output += run.finish()
-    assert 3 <= output.count("has been submitted with SLURM jobid") < 8  # the small jobs share
+    sections = len(list(tmp_path.glob("results/work/sections/files-*")))
+    others = output.count("has been submitted with SLURM jobid") - sections
+    assert 3 <= others < 7  # one compile, two fits, and four small jobs that share
     assert study.numbers() == finished.numbers()
 
 
 @pytest.mark.browser
 def test_the_report_in_a_browser(finished):
+    assert shutil.which("chromedriver")  # or Selenium would try to download one
     options = webdriver.ChromeOptions()
     options.binary_location = shutil.which("chromium") or shutil.which("google-chrome")
     flags = "headless disable-gpu disable-quic no-first-run disable-background-networking"

@@ -30,7 +30,7 @@ def test_a_run_gives_the_promised_tables_and_finds_the_planted_effect(finished):
     assert tables["diagnostics"]["converged"].all()
     assert list(tables["contrasts"].query("credible")["parameter"]) == ["beta"]
     assert "a − b: value sensitivity (β) is lower" in finished.report()
-    assert "cu · a: chain 4 of 4" in finished.output and "CAUTION" not in finished.output
+    assert "cu · a: converged in" in finished.output and "CAUTION" not in finished.output
     assert not re.search(r'(src|href)="(?!data:|#)', finished.report())
     assert re.search(r"Written on \d{4}-\d\d-\d\d at \d\d:\d\d", finished.report())
     timings = [

@@ -122,7 +122,7 @@ def test_cards_in_words():
     table.assign(colour="rot").to_csv("t.csv", index=False)
     assert "card_sorting.key_cards" in problems(config)
     words = {"key_cards": {"colour": ["rot", "grün", "gelb", "blau"]}}
-    assert read(config | words)["indices"].TE.tolist() == [3, 6, 9]
+    assert read(config | words).indices.TE.tolist() == [3, 6, 9]
 
 
 def test_an_unfinished_session_must_be_excluded():

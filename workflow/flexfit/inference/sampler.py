@@ -58,7 +58,7 @@ def fit_hierarchy(
         "misses": ", ".join(diagnostics.misses),
         "rounds": run.rounds,
         "iterations": run.drawn[0],
-        "sampler": f"guided, jumps every {run.stretch}",
+        "sampler": f"guided with jumps every {run.stretch} draws",
         "divided_participants": int(run.divided.sum()),
         "rough_likelihood": int(run.rough),
         "restarted_chains": run.restarts,

@@ -7,6 +7,7 @@ again, so this module imports little.
 
 import json
 import os
+import shlex
 import sys
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
@@ -21,6 +22,7 @@ from flexfit.config.section import read_overrides, read_yaml
 from flexfit.config.study import Config
 from flexfit.errors import FlexfitError
 from flexfit.files import digest, keep
+from flexfit.locations import cache
 from flexfit.pipeline import upkeep
 from flexfit.pipeline.code import JOB_SCRIPTS, installation_digest
 from flexfit.pipeline.inputs import input_digests
@@ -131,8 +133,20 @@ def _reported(work: Work) -> Iterator[Path]:
             yield from (work.folder / job[part] for part in ("tables", "files"))
 
 
+def _hide_spaces_in_python() -> None:
+    """Snakemake's `script:` does not quote Python's path, so it gets a link that needs no quotes."""
+    python = Path(sys.executable)
+    if shlex.quote(sys.executable) != sys.executable:
+        link = cache() / f"python-{digest(python)}"
+        link.parent.mkdir(parents=True, exist_ok=True)
+        with suppress(FileExistsError):
+            link.symlink_to(python.parents[1])
+        sys.executable = str(link / python.parent.name / python.name)
+
+
 def plan_workflow(workflow: Any) -> Plan:
     """The plan for Snakemake's `workflow`. It exits with the problems if there are any."""
+    _hide_spaces_in_python()
     module = workflow.modifier.namespace
     variable = f"FLEXFIT_PLAN_{digest(module)}"
     if not workflow.is_main_process and variable in os.environ:
