@@ -134,7 +134,7 @@ def _reported(work: Work) -> Iterator[Path]:
 
 
 def _hide_spaces_in_python() -> None:
-    """Snakemake's `script:` does not quote Python's path, so it gets a link that needs no quotes."""
+    """Snakemake runs a `script:` without quoting the path of Python, so give it a plain link."""
     python = Path(sys.executable)
     if shlex.quote(sys.executable) != sys.executable:
         link = cache() / f"python-{digest(python)}"
