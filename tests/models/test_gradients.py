@@ -208,7 +208,6 @@ def test_the_shipped_plain_programs_are_up_to_date(name):
     assert bundled(f"stan/plain/{name}.stan").read_text() == plain_program(load_model(name))
 
 
-@pytest.mark.slow
 def test_a_plain_program_has_the_cards_priors_with_cmdstan_alone(tmp_path):
     from cmdstanpy import CmdStanModel
     from made_up import random_series
