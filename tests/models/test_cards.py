@@ -40,6 +40,28 @@ def test_mistakes_in_the_list(choices, message):
         load_models([ModelChoice.parse(choice, "config") for choice in choices])
 
 
+@pytest.mark.parametrize(
+    ("model", "options", "inputs", "message"),
+    [
+        ({"name": "rw", "parameters": {"alpha": {"fixed": 0}}}, 3, [], "alpha is a bias between"),
+        ("magnitude", 2, ["size"], "input 'magnitude' .* data.inputs"),
+        ("magnitude", 3, ["magnitude"], "data.columns.rewarded_option"),
+        ("vkf", 3, [], "data.columns.rewarded_option"),
+        ("rw+side_stickiness", 2, [], "the side on which"),
+        ("hgf", 3, ["paid"], "at most 2 options, but there are 3"),
+        ("hgf+forgetting", 2, [], r"Leave out \+forgetting"),
+    ],
+)
+def test_a_model_that_the_data_cannot_serve(model, options, inputs, message):
+    with pytest.raises(FlexfitError, match=message):
+        load_model(model, options, inputs)
+
+
+def test_what_paid_follows_from_the_outcome_among_two_options():
+    assert load_model("vkf", 2, []).needs == []
+    assert load_model("magnitude", 3, ["paid", "magnitude"]).needs == ["magnitude", "paid"]
+
+
 def test_a_missing_cmdstan_or_compiler_names_the_fix(monkeypatch):
     with monkeypatch.context() as patch:
         patch.setenv("CXX", "no-such-compiler")

@@ -83,7 +83,7 @@ def models(tmp_path_factory):
             card = tmp_path_factory.mktemp("cards") / card.name
             card.write_text(random_card(int(name.removeprefix("random"))))
         choice = ModelChoice(name=name, card=card if card.exists() else None)
-        found[name, options] = load_models([choice], options, with_inputs=True)[name]
+        found[name, options] = load_models([choice], options)[name]
     return found
 
 

@@ -6,7 +6,6 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from made_up import MODELS
 
 from flexfit import cli
 from flexfit.config.models import ModelChoice
@@ -92,14 +91,13 @@ def load(*choices):
         ("{s: 1}", "{s: option}", 6, "'s' is shared"),
         ("# eq. 1", "\n      x = 1\n  V += x", 13, "'x' is set in only one branch"),
         ("# eq. 1", "\n      V /= sum(V)", 12, "'V' is read across options"),
-        ("value: V", "value: V * size\ninputs: [size]", 8, "needs the input 'size'"),
         # Python that is not equations.
         ("error = outcome - V", "import os", 9, "write `name = "),
         ("error = outcome - V", "for k in V: pass", 9, "write `name = "),
         ("outcome - V", "open('made', 'w')", 9, "`'made'` is not among the forms"),
         ("outcome - V", "np.exp(V)", 9, r"`np.exp\(V\)` is not among the forms"),
         ("outcome - V", "V.__class__", 9, "is not among the forms"),
-        ("outcome - V", "(lambda: V)()", 9, "is not among the forms"),
+        ("outcome - V", "(lambda: V)()", 9, r"\(lambda: V\)\(\)` cannot be read"),
         ("outcome - V", "[x for x in V]", 9, "is not among the forms"),
     ],
     ids=lambda given: str(given)[:30],
@@ -115,7 +113,7 @@ def test_a_mistake_gets_its_card_line_and_name(card, old, new, line, message):
     [
         ("value: V", "value: V\noptimize: [eta]", "Did you mean 'optimise'"),
         ("value: V", "value: V\noptimise: [et]", "Did you mean 'eta'"),
-        ("  eta:", "  lambda:", "'lambda' is taken; choose another, like lambda_"),
+        ("  eta:", "  pass:", "'pass' is taken; choose another, like pass_"),
         ("{V: 0}", "{V: 0, eta: 0}", "'eta' is taken"),
         (CARD[CARD.index("state") :], "rule: mine.stan", "a rule in a Stan file is not read"),
     ],
@@ -125,7 +123,7 @@ def test_a_mistake_in_the_keys_names_the_card(card, old, new, message):
         load_model({"name": "mine", "card": card(old, new)})
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", [card.stem for card in bundled("stan/models").iterdir()])
 def test_the_built_in_cards_have_no_mistake(name):
     for options in {2, load_model(name).most_options}:
         try_model(load_model(f"{name}+stickiness+guessing", options))

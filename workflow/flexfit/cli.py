@@ -70,7 +70,7 @@ def show(model: str, options: int) -> None:
         choices = [{"name": "card", "card": own[1]}]
         choices += [{"name": f"card{own[2]}"}] if own[2] else []
     listed = [ModelChoice.parse(choice, "MODEL") for choice in choices]
-    *_, shown = load_models(listed, options, with_inputs=True).values()
+    *_, shown = load_models(listed, options).values()
     print(plain_program(shown), end="")
 
 

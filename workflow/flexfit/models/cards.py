@@ -1,9 +1,10 @@
 """A model is a card: a learner's equations and parameters, with any parts added to it."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cache
 from keyword import iskeyword
 from pathlib import Path
+from string import Template
 from typing import Annotated, Any, Self
 
 from pydantic import Field, PositiveFloat, StringConstraints, model_validator
@@ -21,6 +22,13 @@ type Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_]*$")
 # Names of variables and dimensions in a stored fit, beside which each parameter has its own.
 RESERVED = {"mu", "sigma", "slope", "correlation", "chain", "draw", "participant", "condition"}
 RESERVED |= {"parameter", "quantity", "covariate", "guess_share"}
+# The inputs that come from elsewhere than data.inputs.
+SUPPLIED_BY = {
+    "paid": "the option that paid on each trial, which a loss among more than two options does "
+    "not reveal. Name its column as data.columns.rewarded_option",
+    "side": "the side on which each option was shown. Name the columns that say so, as the "
+    "manual's page on your data shows",
+}
 
 
 class Quantity(Section):
@@ -79,6 +87,7 @@ class Model(Card):
 
     name: str
     value: str
+    learnt: str = ""
     parts: list[Card] = []
     options: int = Field(default=2, ge=2, le=8)
     most_options: int = 8
@@ -95,7 +104,8 @@ class Model(Card):
         taken = [name for name in names if name in RESERVED]
         for card in self.cards:
             names += [*card.inputs, *card.state, *card.shared]
-        taken += [n for n in names if n in BUILT_IN or iskeyword(n) or names.count(n) > 1]
+        taken += [n for n in names if n in BUILT_IN or names.count(n) > 1]
+        taken += [name for name in names if iskeyword(name) and name != "lambda"]
         if taken:
             raise ValueError(f"the name {taken[0]!r} is taken; choose another, like {taken[0]}_.")
         if len(self.optimise) > 2:
@@ -103,7 +113,10 @@ class Model(Card):
         if not self.free:
             raise ValueError("every parameter is fixed; free at least one.")
         if self.options > self.most_options:
-            raise ValueError(f"this model takes at most {self.most_options} options.")
+            raise ValueError(
+                f"this model takes at most {self.most_options} options, but there are "
+                f"{self.options}. Choose another, such as hgf_bandit, hmm or rw."
+            )
         return self
 
     @property
@@ -113,6 +126,14 @@ class Model(Card):
     @property
     def learner(self) -> Learner:
         return _learner(self.model_dump_json())
+
+    @property
+    def needs(self) -> list[str]:
+        """The inputs that it reads from data. Among more than two options, `paid` can be one."""
+        learner = self.learner
+        results = [*learner.chances, *learner.at_choice.values(), *learner.at_feedback.values()]
+        paid = any(node.name.startswith("paid.") for node in learner.reads(results))
+        return [name for card in self.cards for name in card.inputs] + ["paid"] * paid
 
     @property
     def free(self) -> dict[str, Parameter]:
@@ -200,6 +221,16 @@ def _with_part(card: dict[str, Any], name: str) -> dict[str, Any]:
     added = [*part["parameters"], *(["guess_share"] if part["guess_share"] else [])]
     if clash := [p for p in added if p in card["parameters"] or card.get(p)]:
         raise FlexfitError(f"models: {card['label']} has {clash[0]!r} already; leave out +{name}.")
+    if "$" in part["update"]:
+        learnt = card["learnt"] or card["value"].strip()
+        if learnt not in card["state"]:
+            raise FlexfitError(
+                f"models: +{name} changes what was learnt about each option, but "
+                f"{card['label']} does not say where it keeps that. Leave out +{name}, or name an "
+                "entry of `state` under `learnt` in the card."
+            )
+        start = f"({card['state'][learnt]})"
+        part["update"] = Template(part["update"]).substitute(learnt=learnt, start=start)
     return card | {
         "label": f"{card['label']} + {part['label']}",
         "title": f"{card['title']} with {part['title']}",
@@ -220,11 +251,11 @@ def _finished(card: dict[str, Any], options: int) -> dict[str, Any]:
 
 
 def load_models(
-    choices: Sequence[ModelChoice], options: int = 2, with_inputs: bool = False
+    choices: Sequence[ModelChoice], options: int = 2, inputs: Collection[str] | None = None
 ) -> dict[str, Model]:
     """The models that the config lists, by name. A mistake in a card raises FlexfitError.
 
-    So does a card with `inputs`, unless the caller has them to give.
+    So does a model that reads more than the `inputs` that the data supply, if those are given.
     """
     from flexfit.models.trying import try_model
 
@@ -249,13 +280,18 @@ def load_models(
         models[choice.name] = model = vary(model, choice.parameters)
         if choice.card or choice.parameters:
             try_model(model)
-        if model.inputs and not with_inputs:
-            raise FlexfitError(
-                f"{Entry(model.file, ('inputs',)).place()}: this model needs the input "
-                f"{model.inputs[0]!r} on each trial, but flexfit reads only choices and outcomes "
-                "from data. Remove `inputs`, or fit the program of `flexfit show` with CmdStan."
-            )
+        if inputs is not None:
+            _check_inputs(model, inputs)
     return models
+
+
+def _check_inputs(model: Model, supplied: Collection[str]) -> None:
+    for name in (name for name in model.needs if name not in supplied):
+        advice = SUPPLIED_BY.get(name) or (
+            f"the input {name!r} on each trial. Name its columns under data.inputs, as in "
+            f"`{name}: [one column for each option]`"
+        )
+        raise FlexfitError(f"models: {model.name} needs {advice}, or choose another model.")
 
 
 def vary(model: Model, parameters: dict[str, ParameterSettings]) -> Model:
@@ -263,12 +299,19 @@ def vary(model: Model, parameters: dict[str, ParameterSettings]) -> Model:
     source = f"models: {model.name}"
     changes = {name: given.model_dump(exclude_unset=True) for name, given in parameters.items()}
     share = {"guess_share": changes.pop("guess_share", {})} if model.guess_share else {}
+    if "alpha" in changes and model.options > 2:
+        raise FlexfitError(
+            f"{source}: alpha is a bias between two options, but there are {model.options}. "
+            "Remove it from `parameters`."
+        )
     for name in changes.keys() - model.parameters.keys():
         raise FlexfitError(f"{source}: no parameter {name!r}. {suggest(name, model.parameters)}")
     return Model.parse(_overlay(model.model_dump(), {"parameters": changes} | share), source)
 
 
-def load_model(model: str | dict[str, Any], options: int = 2) -> Model:
+def load_model(
+    model: str | dict[str, Any], options: int = 2, inputs: Collection[str] | None = None
+) -> Model:
     """One model, from its name or from a mapping like an entry of `models` in the config."""
-    (loaded,) = load_models([ModelChoice.parse(model, "model")], options).values()
+    (loaded,) = load_models([ModelChoice.parse(model, "model")], options, inputs).values()
     return loaded

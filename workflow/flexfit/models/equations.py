@@ -5,6 +5,7 @@ A value is a tuple of terms: one that all options share, or one for each option.
 
 import ast
 import math
+import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -55,9 +56,9 @@ class Entry:
         except Mistake as mistake:
             raise FlexfitError(f"{self.place(line)}: {mistake}") from None
         except SyntaxError as error:
+            text = (error.text or "").strip().replace("ƛ", "l")
             raise FlexfitError(
-                f"{self.place(error.lineno or 1)}: `{(error.text or '').strip()}` cannot be read "
-                f"({error.msg})."
+                f"{self.place(error.lineno or 1)}: `{text}` cannot be read ({error.msg})."
             ) from None
         except RecursionError, MemoryError:
             raise FlexfitError(f"{self.place(line)}: this is too long; split it up.") from None
@@ -66,7 +67,12 @@ class Entry:
         with self.reading():
             if len(self.text) > MOST_CHARACTERS:
                 raise Mistake(f"this is over {MOST_CHARACTERS:,} characters long, the limit.")
-            return ast.parse(self.text).body
+            # Python keeps the word lambda for itself, but many papers name a parameter so.
+            tree = ast.parse(re.sub(r"\blambda\b", "ƛambda", self.text))
+        for node in ast.walk(tree):
+            if isinstance(node, ast.Name):
+                node.id = node.id.replace("ƛ", "l")
+        return tree.body
 
     def expression(self) -> ast.expr:
         with self.reading():
@@ -259,7 +265,9 @@ class Scope:
         raise Mistake(f"`{ast.unparse(node)}` is not among the forms that equations may use.")
 
     def _read(self, name: str) -> Value:
-        known = {"A": (1.0,), "B": (2.0,)} | self.given | self.variables
+        known = (
+            {"A": (1.0,), "B": (2.0,), "K": (float(self.options),)} | self.given | self.variables
+        )
         if name in known:
             return known[name]
         reason = self.absent.get(name) or f"is not defined above this line. {suggest(name, known)}"

@@ -103,7 +103,8 @@ def _feedback(options: int) -> dict[str, Value]:
     chosen, outcome = chosen_flags(options), symbol("outcome")
     paid: Value = tuple(symbol(f"paid.{k + 1}") for k in range(options))
     if options == 2:
-        first = flag("greater", graph.select(chosen[0], outcome, graph.negate(outcome)), 0.0)
+        won = flag("greater", outcome, 0.0)
+        first = flag("greater", graph.select(won, *chosen), 0.0)
         paid = first, graph.select(first, 0.0, 1.0)
     return {"chosen": chosen, "outcome": (outcome,), "paid": paid}
 

@@ -202,7 +202,7 @@ class _Translator:
 
     def _variable(self, name: str) -> str:
         if name not in self._defined:
-            return {"A": "1", "B": "2"}[name]
+            return {"A": "1", "B": "2", "K": "K"}[name]
         if name == "option":
             return "k"
         index = "[1]" if self._changing is None else "[k]"  # outside a loop, all are the same

@@ -86,7 +86,7 @@ def _trials(model: Model) -> Trials:
     rng, options = np.random.default_rng(0), model.options
     kinds = list(product([range(1, options + 1), [1], [options]], [[-1, 1], [1], [-1]]))
     choice, outcome = (np.concatenate([rng.choice(k[i], TRIALS) for k in kinds]) for i in (0, 1))
-    inputs = {name: rng.uniform(0.1, 1, (len(choice), options)) for name in model.inputs}
+    inputs = {name: rng.uniform(0.1, 1, (len(choice), options)) for name in model.needs}
     inputs["paid"] = np.eye(options)[rng.integers(options, size=len(choice))]
     first = np.zeros(len(kinds), dtype=int)
     return Trials([""], [""], first, first, first + TRIALS, choice, outcome, inputs)

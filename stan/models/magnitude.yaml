@@ -1,0 +1,20 @@
+label: Magnitude
+title: additive chance and magnitude
+citation: Gagne et al. 2020
+parameters:
+  eta: {symbol: η, meaning: learning rate, range: [0, 1]}
+  weight: {symbol: w, meaning: weight of the chance of winning against the reward on offer, range: [0, 1]}
+  beta: {range: [0, 30]}
+inputs: [magnitude]
+state: {p: 0.5}   # the chance that this option pays
+learnt: p
+value: weight * p + (1 - weight) * magnitude
+update: |
+  error = paid - p
+  p += eta * error
+optimise: [eta]
+regressors:
+  at_choice: {belief: p}
+  at_feedback:
+    prediction_error: sum(chosen * error)
+    learning_rate: eta

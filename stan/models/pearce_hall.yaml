@@ -1,0 +1,20 @@
+label: Pearce-Hall
+title: Pearce-Hall hybrid
+citation: Li et al. 2011
+parameters:
+  eta: {symbol: η, meaning: highest learning rate, range: [0, 1]}
+  gamma: {symbol: γ, meaning: rate at which associability follows surprise, range: [0, 1]}
+state: {V: 0, a: 1}   # value and associability
+value: V
+update: |
+  error = outcome - V
+  rate = eta * a
+  if chosen:
+      V += rate * error
+      a += gamma * (abs(error) / 2 - a)   # halved, since errors reach 2
+optimise: [eta, gamma]
+regressors:
+  at_choice: {value: V, associability: a}
+  at_feedback:
+    prediction_error: sum(chosen * error)
+    learning_rate: sum(chosen * rate)
