@@ -1,8 +1,9 @@
 import numpy as np
+import pandas as pd
 import pytest
 from runs import scores
 
-from flexfit.analyses.model_comparison.tables import model_weights, pseudo_bma, stacking
+from flexfit.analyses.model_comparison.tables import headlines, model_weights, pseudo_bma, stacking
 
 
 @pytest.mark.parametrize(
@@ -32,3 +33,13 @@ def test_pseudo_bma_matches_the_integral_for_two_people():
     # The bootstrap gives the first person a uniform share, so the lead is uniform on (-2, 6).
     expected = (np.logaddexp(0, 6) - np.logaddexp(0, -2)) / 8
     assert pseudo_bma(np.array([[3.0, 0], [-1, 0]]), 1)[0] == pytest.approx(expected, abs=0.02)
+
+
+@pytest.mark.parametrize(("lead", "young"), [(-3, "a"), (-20, "b")])
+def test_a_stratum_leaves_the_overall_best_model_only_if_it_is_clearly_worse(study, lead, young):
+    leads = {"case/NA": lead / 2, "control/NA": lead / 2, "case/old": 40, "control/old": 40}
+    each = [scores(lead, 0.1, group=group) for group, lead in leads.items()]
+    table = pd.concat(each).assign(participant=lambda t: t["group"] + t["participant"].map(str))
+    found = headlines(table, study.whole().main)
+    assert found.headline_of(["case/NA", "control/NA"]) == young
+    assert found.headline_of(["case/old"]) == found.headline_of(leads) == "a"

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from flexfit.analyses.section import Section
+from flexfit.tables import NO_TABLE
 
 
 class Behaviour(Section):
@@ -11,6 +12,7 @@ class Behaviour(Section):
     groups: pd.DataFrame
     observed_curves: pd.DataFrame
     chance_tests: pd.DataFrame
+    behaviour_contrasts: pd.DataFrame = NO_TABLE
 
     @property
     def has_accuracy(self) -> bool:

@@ -7,12 +7,12 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import softmax
 
-from flexfit.analyses.analysis import Cell, of_fit
+from flexfit.analyses.analysis import Analysis, Cell, of_fit
 from flexfit.analyses.design import Comparison
-from flexfit.analyses.model_comparison import ModelComparison
+from flexfit.analyses.model_comparison import Headlines, ModelComparison
 from flexfit.analyses.model_comparison.selection import select_models
 from flexfit.analyses.section import Run
-from flexfit.tables import NO_TABLE
+from flexfit.tables import NO_TABLE, labelled_first
 
 LEAST_LEAD = 4  # in elpd; a winner also leads by two standard errors
 BOOTSTRAP_DRAWS = 4000
@@ -26,7 +26,7 @@ def compute(run: Run) -> ModelComparison:
     return ModelComparison(
         participant_scores=scores,
         model_weights=model_weights(scores, config.seed),
-        model_ranking=overall_ranking(scores, analysis.comparisons),
+        **dict(headlines(scores, analysis)),
         model_frequencies=frequencies,
         model_probabilities=probabilities,
     )
@@ -37,9 +37,25 @@ def stack_scores(scores: dict[Cell, pd.DataFrame]) -> pd.DataFrame:
     return pd.concat(each, ignore_index=True)
 
 
+def headlines(scores: pd.DataFrame, analysis: Analysis) -> Headlines:
+    """Each stratum keeps the best model over all strata, unless that is clearly worse there."""
+    overall = overall_ranking(scores, analysis.comparisons)
+    default = overall.query("best")["model"].iloc[0]
+    groups, rankings = analysis.layout[["group", "stratum"]], []
+    for stratum, own in groups.merge(scores).groupby("stratum", sort=False):
+        table = overall_ranking(own, analysis.comparisons)
+        kept = table["tied"] & (table["model"] == default)
+        table["headlined"] = kept if kept.any() else table["best"]
+        rankings.append(labelled_first(table, stratum=stratum))
+    strata = pd.concat(rankings, ignore_index=True)
+    chosen = groups.merge(strata.query("headlined")[["stratum", "model"]])
+    return Headlines(model_ranking=overall, stratum_ranking=strata, headline_models=chosen)
+
+
 def overall_ranking(scores: pd.DataFrame, comparisons: list[Comparison]) -> pd.DataFrame:
-    if contrasted := {group for comparison in comparisons for group in comparison.groups}:
-        scores = scores[scores["group"].isin(contrasted)]
+    """Over the contrasted groups, or over all if none is."""
+    contrasted = scores["group"].isin([group for each in comparisons for group in each.groups])
+    scores = scores[contrasted] if contrasted.any() else scores
     sound = bool(scores[["converged", "reliable"]].all(axis=None))
     return rank_models(by_model(scores)).reset_index().assign(reliable=sound)
 
