@@ -56,6 +56,11 @@ class Section(Tables):
         """Problems with its settings, found before anything is fitted."""
         return ()
 
+    @staticmethod
+    def read(study: Study) -> dict[str, pd.DataFrame]:
+        """The user's tables that its settings name, by config key, for `study.supplements`."""
+        return {}
+
     def of_model(self, name: str) -> Self:
         """With only this model's rows, in the tables that have several models'."""
         return self.map(lambda table: table[table["model"] == name] if "model" in table else table)

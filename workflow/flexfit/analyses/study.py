@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+import pandas as pd
+
 from flexfit.analyses.analysis import Analysis
 from flexfit.config.study import MAIN, Config
 from flexfit.models.cards import Model
@@ -16,6 +18,7 @@ class Study:
     models: dict[str, Model] = field(default_factory=dict)
     analyses: dict[str, Analysis] = field(default_factory=dict)  # none for a planned study
     sorting: Indices | None = None
+    supplements: dict[str, pd.DataFrame] = field(default_factory=dict)  # what `Section.read` gave
 
     @property
     def main(self) -> Analysis:

@@ -14,6 +14,7 @@ from flexfit.config.task import TaskDesign
 from flexfit.config.validation import Calibration, Power, Recovery
 
 MAIN = "main"  # the analysis that variations are set beside
+INNER_SPEECH = "inner_speech"  # the one model that is fitted to indices, and has no card
 
 
 def _on_or_off(given: Any) -> Any:
@@ -89,6 +90,13 @@ class Config(Section):
     """Settings of the `power` target."""
     card_sorting: CardSorting | None = None
     """Analyse the Wisconsin Card Sorting Test, in place of `data`."""
+
+    @property
+    def learners(self) -> list[ModelChoice]:
+        """The models that are fitted trial by trial."""
+        if self.card_sorting and "models" not in self.model_fields_set:
+            return []
+        return [m for m in self.models if not (self.card_sorting and m.name == INNER_SPEECH)]
 
     @model_validator(mode="after")
     def _one_task(self) -> Self:

@@ -14,8 +14,8 @@ from flexfit.analyses.section import Figures, Run
 from flexfit.analyses.sorting_fit import SortingFit
 from flexfit.analyses.sorting_replication import SortingReplication
 from flexfit.report.style import GREY, PALETTE, legend, panels
+from flexfit.tasks import INDICES
 from flexfit.tasks.card_sorting.memory import PARAMETERS
-from flexfit.tasks.card_sorting.scoring import INDICES
 
 BLUE, ORANGE = PALETTE[:2]
 

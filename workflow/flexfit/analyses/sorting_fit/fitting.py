@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import stats
 from scipy.special import softmax
 
-from flexfit.tasks.card_sorting.scoring import INDICES
+from flexfit.tasks import INDICES
 from flexfit.tasks.card_sorting.simulation import Draws
 
 VARIANCE_FLOOR = 1 / 12  # that of rounding to a whole count; CC often has no variance at all

@@ -9,9 +9,9 @@ from flexfit.analyses.section import Run
 from flexfit.analyses.sorting_fit import SortingFit, fitting
 from flexfit.analyses.summaries import simultaneous_intervals, summarise
 from flexfit.config.card_sorting import CardSorting, Procedure
+from flexfit.tasks import INDICES
 from flexfit.tasks.card_sorting.group_tables import factor_levels
 from flexfit.tasks.card_sorting.memory import PARAMETERS, silenced
-from flexfit.tasks.card_sorting.scoring import INDICES
 from flexfit.tasks.card_sorting.simulation import Draws, simulate
 
 MODEL = "inner_speech"

@@ -11,9 +11,9 @@ from flexfit.analyses.differences import Welch, compare_means, welch
 from flexfit.analyses.section import Run
 from flexfit.analyses.sorting_fit import fitting
 from flexfit.analyses.sorting_replication import SortingReplication
+from flexfit.tasks import INDICES
 from flexfit.tasks.card_sorting.group_tables import factor_levels
 from flexfit.tasks.card_sorting.memory import PARAMETERS, silenced
-from flexfit.tasks.card_sorting.scoring import INDICES
 from flexfit.tasks.card_sorting.session import play
 
 RUNNERS_UP = 15

@@ -5,8 +5,8 @@ import pandas as pd
 from flexfit.config.card_sorting import CardSorting, Procedure
 from flexfit.data import cells
 from flexfit.errors import FlexfitError
+from flexfit.tasks import INDICES
 from flexfit.tasks.card_sorting.records import Records
-from flexfit.tasks.card_sorting.scoring import INDICES
 
 
 def index_columns(config: CardSorting) -> dict[str, str]:

@@ -6,8 +6,8 @@ import pandas as pd
 from flexfit.config.data import Groups
 from flexfit.data import participants
 from flexfit.data.levels import ordered
+from flexfit.tasks import INDICES
 from flexfit.tasks.card_sorting.indices import Indices
-from flexfit.tasks.card_sorting.scoring import INDICES
 
 
 def factor_levels(table: pd.DataFrame, groups: Groups) -> pd.DataFrame:

@@ -7,10 +7,10 @@ from flexfit.config.card_sorting import CardSorting
 from flexfit.config.data import Groups
 from flexfit.data.levels import FEWEST_PEOPLE
 from flexfit.data.problems import Problems
+from flexfit.tasks import INDICES
 from flexfit.tasks.card_sorting.indices import Indices
 from flexfit.tasks.card_sorting.people import from_people
 from flexfit.tasks.card_sorting.published import from_summaries
-from flexfit.tasks.card_sorting.scoring import INDICES
 
 
 def load(config: CardSorting, groups: Groups) -> Indices:

@@ -11,6 +11,7 @@ from flexfit.data import cells, participants
 from flexfit.data.levels import FEWEST_PEOPLE
 from flexfit.data.problems import Problems
 from flexfit.errors import FlexfitError, suggest
+from flexfit.tasks import INDICES
 from flexfit.tasks.card_sorting.given_indices import (
     check_totals,
     index_columns,
@@ -21,7 +22,6 @@ from flexfit.tasks.card_sorting.group_tables import in_order, stored_names
 from flexfit.tasks.card_sorting.indices import Indices
 from flexfit.tasks.card_sorting.recorded_sessions import score_sessions, trial_columns
 from flexfit.tasks.card_sorting.records import Records, read_records
-from flexfit.tasks.card_sorting.scoring import INDICES
 
 
 def from_people(config: CardSorting, groups: Groups) -> Indices:

@@ -11,9 +11,10 @@ from flexfit.data import cells
 from flexfit.data.problems import Problems
 from flexfit.data.tables import read_table
 from flexfit.errors import FlexfitError
+from flexfit.tasks import INDICES
 from flexfit.tasks.card_sorting.recorded_rules import check_feedback, feedback_column, follow
 from flexfit.tasks.card_sorting.records import Records
-from flexfit.tasks.card_sorting.scoring import INDICES, score
+from flexfit.tasks.card_sorting.scoring import score
 
 NO_PILE = 4  # an unanswered card, which matches on no dimension
 STANDARD_KEY_CARDS = (

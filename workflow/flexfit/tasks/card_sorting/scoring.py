@@ -5,14 +5,6 @@ from numpy.typing import NDArray
 
 from flexfit.config.card_sorting import Procedure
 
-INDICES = {
-    "CC": "Categories completed",
-    "TE": "Total errors",
-    "PE": "Perseverative errors",
-    "NPE": "Non-perseverative errors",
-    "FMS": "Failures to maintain set",
-}
-
 
 class Examiner:
     """Gives feedback, changes the rule and keeps the score, one card at a time.

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flexfit.config.card_sorting import Procedure, Ranges, Simulations
-from flexfit.tasks.card_sorting.scoring import INDICES
+from flexfit.tasks import INDICES
 from flexfit.tasks.card_sorting.session import play
 
 BATCH = 16_384  # sessions side by side: enough to hide NumPy's overhead, and still in the cache

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from flexfit.config.card_sorting import Procedure, Ranges
 from flexfit.config.section import Section, read_yaml
-from flexfit.tasks.card_sorting.scoring import INDICES
+from flexfit.tasks import INDICES
 from flexfit.tasks.card_sorting.session import play
 
 
