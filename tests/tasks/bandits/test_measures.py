@@ -46,18 +46,15 @@ def by_hand(runs):
         for (a, won, _), (b, _, _) in pairwise(run):
             if a is not None and b is not None:
                 (stays if won else shifts).append((a == b) == won)
-        for number, (_, block) in enumerate(groupby(run, key=lambda trial: trial[2])):
-            marks = [None if c is None else c == option for c, _, option in block]
-            right += [mark for mark in marks if mark is not None]
-            if number:
-                for mark, streak in groupby(marks):
-                    length = len(list(streak))
-                    in_runs += [] if mark is None else [mark is False and length > 1] * length
-                switch = marks.index(True) if True in marks else len(marks)
-                early, late = (
-                    early + marks[:switch].count(False),
-                    late + marks[switch:].count(False),
-                )
+        right += [c == option for c, _, option in run if c is not None]
+        blocks = [(best, [c for c, _, _ in block]) for best, block in groupby(run, lambda t: t[2])]
+        for (old, _), (new, chosen) in pairwise(blocks):
+            for c, streak in groupby(chosen):
+                length = len(list(streak))
+                in_runs += [] if c is None else [c == old and length > 1] * length
+            switch = chosen.index(new) if new in chosen else len(chosen)
+            early += chosen[:switch].count(old)
+            late += chosen[switch:].count(old)
     n = len(right) or np.nan
     return {
         "accuracy": mean(right),

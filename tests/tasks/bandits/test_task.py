@@ -23,7 +23,7 @@ def test_unchosen_options_win_as_often_as_the_group_did_when_right_or_wrong():
 def test_with_no_correct_option_a_loss_leaves_the_win_to_the_others():
     task = Task(one_run([1, 2, 3], [1, -1, -1]))
     assert task.schedule().win_chance.tolist() == [[1, 0, 0], [0.5, 0, 0.5], [0.5, 0.5, 0]]
-    assert "the opposite" in task.describe_recorded_feedback()
+    assert "one of the others" in task.describe_recorded_feedback()
 
 
 def test_where_wins_are_rare_each_option_pays_at_its_own_rate():
@@ -39,9 +39,9 @@ def test_a_criterion_moves_through_three_options_and_ends_the_run():
     schedule = Task(Trials.planned(["p"], [""], options=3), design).schedule()
     game = Game(schedule, 1, lambda rows: np.full((1, 1), 0.5))
     answers = [
-        game.answer(slice(None), np.array([trial]), np.array([[choice]]), trial == 0)
+        game.feedback(slice(None), np.array([trial]), np.array([[choice]]), trial == 0)
         for trial, choice in enumerate([2, 2, 3, 1, 3, 3, 1, 1, 2])
     ]
-    choice, outcome, correct = np.squeeze(answers).T.tolist()
+    choice, outcome, correct, _ = np.squeeze(answers).T.tolist()
     assert correct == [2, 2, 3, 3, 3, 3, 1, 1, 0]
     assert outcome == [1, 1, 1, -1, 1, 1, 1, 1, 0] and choice[-2:] == [1, 0]

@@ -8,6 +8,7 @@ import pandas as pd
 from flexfit.analyses.design import Comparison, comparisons
 from flexfit.config.data import Groups
 from flexfit.config.models import Covariate
+from flexfit.config.task import Criterion
 from flexfit.data.cohort import Cohort
 from flexfit.data.covariates import standardise
 from flexfit.data.levels import ordered
@@ -39,6 +40,7 @@ class Analysis:
     groups: Groups
     models: dict[str, Model]
     adjusted_for: list[Covariate]
+    criterion: Criterion | None = None
 
     @cached_property
     def covariates(self) -> pd.DataFrame:
@@ -93,7 +95,8 @@ class Analysis:
 
     @cached_property
     def measured(self) -> Measured:
-        return behaviour_tables(self.trials(), self.cohort.participants["group"]).map(self.tidy)
+        groups = self.cohort.participants["group"]
+        return behaviour_tables(self.trials(), groups, self.criterion).map(self.tidy)
 
     def checked(self) -> Checked:
         return Checked(

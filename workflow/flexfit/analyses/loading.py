@@ -30,7 +30,8 @@ def load_study(config: Config) -> Study:
     analyses, summary = {}, ""
     with problems.gathering():
         cohort = load_cohort(config.data, config.groups, config.task)
-        main = Analysis(cohort, config.groups, models, config.covariates)
+        criterion = config.task.criterion if config.task else None
+        main = Analysis(cohort, config.groups, models, config.covariates, criterion)
         problems += main.problems() + _check_against_cohort(config, main)
         analyses[MAIN], summary = main, cohort.summary()
         for name, variation in config.variations.items():
@@ -63,7 +64,7 @@ def _vary(main: Analysis, variation: Variation, config: Config) -> Analysis:
         if name in (variation.models or [name])
     }
     covariates = config.covariates if variation.covariates is None else variation.covariates
-    analysis = Analysis(cohort, groups, models, covariates)
+    analysis = Analysis(cohort, groups, models, covariates, main.criterion)
     Problems(analysis.problems()).raise_any()
     return analysis
 

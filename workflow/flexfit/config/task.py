@@ -16,8 +16,8 @@ class Criterion(Section):
     """Lowest and highest least length of a block; each block draws its own."""
     correct_in_a_row: Count = 3
     """Correct choices in a row that then trigger the reversal."""
-    max_reversals: Count = 12
-    """The run ends when this many reversals have been triggered."""
+    max_reversals: Count | None = 12
+    """The run ends when this many reversals have been triggered. Write `null` if it does not."""
 
 
 class TaskDesign(Section):
@@ -25,15 +25,17 @@ class TaskDesign(Section):
 
     trials: int = Field(gt=1, le=20_000)
     """Trials in a run (the most, if `criterion` can end it early)."""
+    options: int | None = Field(default=None, ge=2, le=8)
+    """The number of options. The default is as many as `data.options` lists, or else two."""
     reversals_after: OneOrMore[PositiveInt] = []
     """Trials after which the correct option changes, counted from 1 within the run."""
     criterion: Criterion | None = None
-    """Reverse on a learning criterion instead."""
+    """Reverse on a learning criterion instead. This adds the measures of criterion tasks."""
     first_correct: Literal["a", "b", "first_choice"] | None = None
     """The option that is correct at the start. Needed to derive the correct option where the
     files lack it; simulations otherwise draw it at random."""
     win_probability: float = Field(default=0.8, gt=0.5, le=1)
-    """Chance that the correct option wins. The other option wins whenever it does not."""
+    """Chance that the correct option wins. One of the others wins whenever it does not."""
     misleading_trials: list[PositiveInt] | None = None
     """For a fixed feedback sequence, the trials on which the incorrect option wins."""
 

@@ -62,6 +62,10 @@ def _load(data: Data, groups: Groups, task: TaskDesign | None, problems: Problem
     trials = trials.join(_timings(rows, data, problems))
     if not problems:
         problems += check_structure(trials, rows, data)
+    for factor, levels in conditions.items():
+        trials[f"factor.{factor}"] = trials["condition"].map(levels)
+    if rows.has("trial_type"):  # BIDS's column, which the regressors copy
+        trials["trial_type"] = rows["trial_type"].astype(str)
     paths = np.array([str(path) for path in rows.paths], dtype=object)
     trials["file"] = pd.array(paths[rows.file[trials.index]], dtype=str)
 

@@ -13,7 +13,7 @@ from flexfit.files import digest
 
 @dataclass(frozen=True)
 class Trials:
-    """`choice`, `outcome` and `correct` may each have a leading axis of simulated sets."""
+    """`choice`, `outcome`, `correct` and `paid` may each have a leading axis of simulated sets."""
 
     participants: list[str]
     conditions: list[str]  # [""] without conditions
@@ -23,11 +23,12 @@ class Trials:
     length: NDArray
     # One entry per trial.
     choice: NDArray  # the option, from 1; 0 for a miss
-    outcome: NDArray  # positive for a win and negative for a loss
+    outcome: NDArray  # positive for a win; ±1 unless the data give amounts
     inputs: dict[str, NDArray] = field(default_factory=dict)  # as (trial, option); `paid` too
     block: NDArray | None = None  # each trial's condition, where that changes within a series
     correct: NDArray = field(default_factory=lambda: np.zeros(0))  # the option; 0 if unknown
     options: int = 2
+    factors: dict[str, list[str]] = field(default_factory=dict)  # levels in each of `conditions`
 
     def __post_init__(self) -> None:
         if not self.correct.size:
@@ -36,30 +37,52 @@ class Trials:
     @classmethod
     def from_frame(cls, trials: pd.DataFrame, conditions: list[str] | None = None) -> Self:
         """From tidy trials, with conditions in the given order or else as they first appear."""
-        firsts = trials[trials["position"] == 0]
-        present = list(firsts["condition"].unique())
-        conditions = [name for name in conditions or present if name in present]
-        participant, participants = pd.factorize(firsts["participant"])
-        options = (2 - trials.reindex(columns=["choice", "correct_option"])).fillna(0)
+        starts = np.flatnonzero(trials["position"] == 0)
+        cells = trials.drop_duplicates("condition").set_index("condition")
+        conditions = [name for name in conditions or cells.index if name in cells.index]
+        levels = _under("factor", cells.loc[conditions])
+        condition = pd.Index(conditions).get_indexer(trials["condition"])
+        carried = np.diff(condition, prepend=0)[trials["position"] > 0].any()
+        participant, participants = pd.factorize(trials["participant"].iloc[starts])
+        options = int(trials["options"].iloc[0]) if "options" in trials else 2
+        codes = recoded(trials.reindex(columns=["choice", "correct_option"]), options).fillna(0)
+        outcome = trials["outcome"].fillna(0)
+        # Only misses lack inputs. They borrow a neighbour's, for simulations that answer them.
+        inputs = _under("input", trials).ffill().bfill()
         return cls(
             participants=list(participants),
             conditions=conditions,
             participant=participant,
-            condition=pd.Index(conditions).get_indexer(firsts["condition"]),
-            length=np.diff([*np.flatnonzero(trials["position"] == 0), len(trials)]),
-            choice=options["choice"].to_numpy(np.int8),
-            outcome=trials["outcome"].fillna(0).to_numpy(np.int8),
-            correct=options["correct_option"].to_numpy(np.int8),
+            condition=condition[starts],
+            length=np.diff([*starts, len(trials)]),
+            choice=codes["choice"].to_numpy(np.int8),
+            outcome=outcome.to_numpy(np.int8 if outcome.isin([-1, 0, 1]).all() else float),
+            inputs={
+                name: _under(name, inputs).to_numpy(float)
+                for name in dict.fromkeys(column.partition(".")[0] for column in inputs)
+            },
+            block=condition if carried else None,
+            correct=codes["correct_option"].to_numpy(np.int8),
+            options=options,
+            factors=levels.to_dict("list") or _one_factor(conditions),
         )
+
+    def to_frame(self) -> pd.DataFrame:
+        """The tidy columns that say what happened on each trial of one set."""
+        codes = pd.DataFrame({"choice": self.choice, "correct_option": self.correct})
+        frame = recoded(codes.where(codes > 0).astype(float), self.options)
+        frame.insert(1, "outcome", np.where(self.choice, self.outcome, np.nan))
+        for name, values in self.inputs.items():
+            frame[input_columns(name, self.options)] = values
+        return frame if self.options == 2 else frame.assign(options=self.options)
 
     @classmethod
     def planned(cls, participants: list[str], conditions: list[str], options: int = 2) -> Self:
         """A series for everyone in every condition, each of one trial that nobody has answered."""
         participant, condition = np.indices((len(participants), len(conditions))).reshape(2, -1)
         length, blank = np.ones_like(participant), np.zeros_like(participant, np.int8)
-        return cls(
-            participants, conditions, participant, condition, length, blank, blank, options=options
-        )
+        trials = cls(participants, conditions, participant, condition, length, blank, blank)
+        return replace(trials, options=options, factors=_one_factor(conditions))
 
     @property
     def chance(self) -> float:
@@ -88,7 +111,7 @@ class Trials:
         if name in ("choice", "outcome"):
             return getattr(self, name)
         given, _, option = name.partition(".")
-        return self.inputs[given][:, int(option) - 1]
+        return self.inputs[given][..., int(option) - 1]
 
     @cached_property
     def answered(self) -> NDArray:
@@ -111,12 +134,21 @@ class Trials:
         return self.scored & (self.choice == self.correct)
 
     @cached_property
+    def _correct_before(self) -> NDArray:
+        """The option last known to be correct, before each trial."""
+        known = latest((self.correct > 0) | (self.position == 0))
+        return self.previous(np.take_along_axis(self.correct, known, axis=-1))
+
+    @cached_property
     def reversal(self) -> NDArray:
         """The first trial on which another option is known to be correct."""
-        known = self.correct > 0
-        held = np.take_along_axis(self.correct, latest(known | (self.position == 0)), axis=-1)
-        before = self.previous(held)
-        return known & (before > 0) & (before != self.correct)
+        before = self._correct_before
+        return (self.correct > 0) & (before > 0) & (before != self.correct)
+
+    @cached_property
+    def formerly_correct(self) -> NDArray:
+        """The option that was correct until the latest reversal; 0 before the first."""
+        return np.take_along_axis(self._correct_before, self.phase_start, axis=-1)
 
     @cached_property
     def phase_start(self) -> NDArray:
@@ -140,7 +172,7 @@ class Trials:
             choice=self.choice[..., trials],
             outcome=self.outcome[..., trials],
             correct=self.correct[..., trials],
-            inputs={name: values[trials] for name, values in self.inputs.items()},
+            inputs={name: values[..., trials, :] for name, values in self.inputs.items()},
             block=None if self.block is None else self.block[trials],
         )
 
@@ -156,18 +188,38 @@ class Trials:
         """Of simulated sets, with each series cut after its last trial that records anything."""
         choice, outcome, correct = self.choice[0], self.outcome[0], np.atleast_2d(self.correct)[0]
         length = 1 + np.maximum.reduceat(self.position * (choice + correct > 0), self.offset)
-        one = replace(self, choice=choice, outcome=outcome, correct=correct)
+        inputs = {name: x[0] if x.ndim == 3 else x for name, x in self.inputs.items()}
+        one = replace(self, choice=choice, outcome=outcome, correct=correct, inputs=inputs)
         return one.of_series(np.arange(len(length)), length)
 
     def rng(self, seed: int, *stage: int) -> np.random.Generator:
-        """Random numbers that depend on these data, and on no other group's."""
-        return np.random.default_rng([seed, int(self.digest(), 16), *stage])
+        """Random numbers that depend on these choices, and on no other group's."""
+        return np.random.default_rng([seed, int(replace(self, inputs={}).digest(), 16), *stage])
 
     def digest(self) -> str:
         """Of what a fit reads, which the correct option is no part of."""
         arrays = [self.participant, self.trial_condition, self.length, self.choice, self.outcome]
         arrays += self.inputs.values()
         return digest(self.participants, self.conditions, *(a.tobytes() for a in arrays))
+
+
+def recoded[T: (pd.Series, pd.DataFrame)](codes: T, options: int) -> T:
+    """From options' numbers to the codes of tidy trials, or back. Of two, A is 1 and B is 0."""
+    return 2 - codes if options == 2 else codes
+
+
+def input_columns(name: str, options: int) -> list[str]:
+    """Where tidy trials hold an input."""
+    return [f"input.{name}.{option + 1}" for option in range(options)]
+
+
+def _under(prefix: str, table: pd.DataFrame) -> pd.DataFrame:
+    """The columns called `prefix.name`, by name."""
+    return table.filter(regex=rf"^{prefix}\.").rename(columns=lambda name: name.partition(".")[2])
+
+
+def _one_factor(conditions: list[str]) -> dict[str, list[str]]:
+    return {"condition": conditions} if any(conditions) else {}
 
 
 def latest(flags: NDArray) -> NDArray:

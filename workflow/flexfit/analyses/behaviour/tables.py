@@ -4,6 +4,7 @@ import pandas as pd
 from scipy import stats
 
 from flexfit.analyses.behaviour import Behaviour
+from flexfit.analyses.behaviour.contrasts import contrast_table
 from flexfit.analyses.differences import varies
 from flexfit.analyses.section import Run
 from flexfit.tables import NO_TABLE
@@ -28,6 +29,7 @@ def compute(run: Run) -> Behaviour:
         ),
         observed_curves=curves[curves["axis"].isin(curve_axes(everyone))],
         chance_tests=chance,
+        behaviour_contrasts=contrast_table(analysis),
     ).map(analysis.tidy)
 
 

@@ -1,5 +1,10 @@
 """Model-free measures of behaviour, for real and simulated choices alike."""
 
+COUNTS = {  # of criterion tasks. All other measures are shares of trials.
+    "reversals": "Reversals completed",
+    "reversals_per_100": "Reversals per 100 trials",
+    "trials_to_criterion": "Trials to first criterion",
+}
 MEASURES = {
     "accuracy": "Accuracy",
     "win_stay": "Win-stay",
@@ -8,4 +13,11 @@ MEASURES = {
     "error_rate": "Error rate",
     "errors_before_switch": "Errors before switching",
     "regressive_errors": "Regressive errors",
+    **COUNTS,
 }
+
+
+def chance_levels(options: int) -> dict[str, float]:
+    """What someone who guesses would score, on the measures where the task plays no part."""
+    one = 1 / options
+    return {"accuracy": one, "win_stay": one, "lose_shift": 1 - one, "error_rate": 1 - one}

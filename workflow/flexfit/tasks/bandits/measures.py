@@ -4,54 +4,108 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from flexfit.config.task import Criterion
 from flexfit.data.trials import Trials, latest
 from flexfit.tables import NO_TABLE, Tables
 
 
+class Units:
+    """Each participant in each condition. Where blocks carry over, their trials interleave."""
+
+    def __init__(self, trials: Trials) -> None:
+        person = np.repeat(trials.participant, trials.length)
+        cell = person * len(trials.conditions) + trials.trial_condition
+        _, self.firsts, self.of_trial = np.unique(cell, return_index=True, return_inverse=True)
+        in_order = (np.diff(cell) >= 0).all()
+        self._order = slice(None) if in_order else np.argsort(cell, kind="stable")
+        self._starts = np.flatnonzero(np.diff(cell[self._order], prepend=-1))
+
+    def count(self, events: NDArray) -> NDArray:
+        return np.add.reduceat(events[..., self._order], self._starts, axis=-1, dtype=np.int32)
+
+    def per(self, events: NDArray, others: NDArray) -> NDArray:
+        with np.errstate(invalid="ignore"):
+            return self.count(events) / self.count(others)
+
+    def share(self, events: NDArray, among: NDArray) -> NDArray:
+        return self.per(events & among, among)
+
+
 def units(trials: Trials) -> pd.DataFrame:
-    """Each participant in each condition, indexed by their first trial in it."""
+    """The units' labels, indexed by their first trial."""
+    firsts = Units(trials).firsts
+    people = trials.participant[trials.trial_series[firsts]]
     labels = {
-        "participant": pd.Index(trials.participants)[trials.participant],
-        "condition": pd.Index(trials.conditions)[trials.condition],
+        "participant": pd.Index(trials.participants)[people],
+        "condition": pd.Index(trials.conditions)[trials.trial_condition[firsts]],
     }
-    return pd.DataFrame(labels, trials.offset).drop_duplicates()
+    return pd.DataFrame(labels, firsts)
 
 
-def measure(trials: Trials, history: Trials | None = None) -> dict[str, NDArray]:
+def measure(
+    trials: Trials, history: Trials | None = None, criterion: Criterion | None = None
+) -> dict[str, NDArray]:
     """Each measure by unit, after any axis of sets. It is NaN where it has no trials.
 
     Staying and shifting are judged against `history`, which by default is the trials' own.
     """
-    past, starts = history or trials, units(trials).index.to_numpy()
+    past, unit = history or trials, Units(trials)
     last_choice, after_win = past.previous(past.choice), past.previous(past.outcome > 0)
     follows, stayed = (trials.choice > 0) & (last_choice > 0), trials.choice == last_choice
     measures = {
-        "win_stay": _share(stayed, follows & after_win, starts),
-        "lose_shift": _share(~stayed, follows & ~after_win, starts),
+        "win_stay": unit.share(stayed, follows & after_win),
+        "lose_shift": unit.share(~stayed, follows & ~after_win),
     }
     if not trials.correct.any():
         return measures
 
     scored, late = trials.scored, trials.after_a_reversal
-    error = scored & ~trials.chose_correct
+    # Only a choice of the option that was correct before the reversal is perseverative.
+    error = scored & (trials.choice == trials.formerly_correct)
     repeats = error & trials.previous(error) & ~trials.reversal
     in_a_run = repeats | np.roll(repeats, -1, axis=-1)
     has_switched = latest(trials.chose_correct) >= trials.phase_start
-    accuracy = _share(trials.chose_correct, scored, starts)
+    accuracy = unit.share(trials.chose_correct, scored)
     return {
         "accuracy": accuracy,
         **measures,
-        "perseverative_errors": _share(in_a_run, scored & late, starts),
+        "perseverative_errors": unit.share(in_a_run, scored & late),
         "error_rate": 1 - accuracy,
-        "errors_before_switch": _share(error & late & ~has_switched, scored, starts),
-        "regressive_errors": _share(error & late & has_switched, scored, starts),
+        "errors_before_switch": unit.share(error & ~has_switched, scored),
+        "regressive_errors": unit.share(error & has_switched, scored),
+        # Choices that are drawn along someone else's history trigger no reversal.
+        **(_criterion_measures(trials, criterion, unit) if criterion and not history else {}),
     }
 
 
-def _share(events: NDArray, among: NDArray, starts: NDArray) -> NDArray:
-    count = np.add.reduceat(events & among, starts, axis=-1, dtype=np.int32)
-    with np.errstate(invalid="ignore"):
-        return count / np.add.reduceat(among, starts, axis=-1, dtype=np.int32)
+def progress(trials: Trials) -> tuple[NDArray, NDArray]:
+    """On each trial, the correct choices in a row and the trials so far in this phase."""
+    index = np.arange(len(trials.position))
+    length = index - trials.phase_start + 1
+    return np.minimum(index - latest(~trials.chose_correct), length), length
+
+
+def criterion_met(trials: Trials, criterion: Criterion) -> NDArray:
+    """The trials that trigger a reversal. A run's last trial may, although none follows it."""
+    streak, length = progress(trials)
+    final = np.maximum.reduceat(trials.position * trials.scored, trials.offset, axis=-1)
+    left = np.repeat(final, trials.length, axis=-1) - trials.position
+    learnt = (streak >= criterion.correct_in_a_row) & (length >= criterion.block_trials[0])
+    return np.where(left == 0, learnt, np.roll(trials.reversal, -1, axis=-1) & (left > 0))
+
+
+def _criterion_measures(trials: Trials, criterion: Criterion, unit: Units) -> dict[str, NDArray]:
+    """Means over runs, or over blocks that carry over. One that never learns counts in full."""
+    met, scored = criterion_met(trials, criterion), trials.scored
+    begins = (trials.position == 0) | (np.diff(trials.trial_condition, prepend=0) != 0)
+    start = latest(begins)
+    opens = scored & (latest(trials.previous(scored) & ~begins) < start)
+    learning = scored & (latest(trials.previous(met) & ~begins) < start)
+    return {
+        "reversals": unit.per(met, opens),
+        "reversals_per_100": 100 * unit.per(met, scored),
+        "trials_to_criterion": unit.per(learning, opens),
+    }
 
 
 class Measured(Tables):
@@ -59,21 +113,22 @@ class Measured(Tables):
     phase_accuracy: pd.DataFrame  # where the task reverses
 
 
-def behaviour_tables(trials: Trials, groups: pd.Series) -> Measured:
+def behaviour_tables(
+    trials: Trials, groups: pd.Series, criterion: Criterion | None = None
+) -> Measured:
     """`groups` has each participant's group."""
-    table = units(trials)
+    table, unit = units(trials).reset_index(drop=True), Units(trials)
     table.insert(1, "group", table["participant"].map(groups))
-    starts, table = table.index.to_numpy(), table.reset_index(drop=True)
     behaviour = table.assign(
-        n_trials=np.diff([*starts, len(trials.choice)]),
-        n_missed=np.add.reduceat(trials.choice == 0, starts, dtype=int),
-        **measure(trials),
+        n_trials=np.bincount(unit.of_trial),
+        n_missed=unit.count(trials.choice == 0).astype(int),
+        **measure(trials, criterion=criterion),
     )
     phases = NO_TABLE
     if trials.reversal.any():
         late, hit = trials.after_a_reversal, trials.chose_correct
         phases = pd.concat(
-            table.assign(phase=phase, accuracy=_share(hit, trials.scored & at, starts))
+            table.assign(phase=phase, accuracy=unit.share(hit, trials.scored & at))
             for phase, at in {"acquisition": ~late, "reversal": late}.items()
         ).sort_index(kind="stable", ignore_index=True)
     return Measured(behaviour=behaviour, phase_accuracy=phases)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,10 +19,22 @@ class Schedule:
     trials: Trials  # a player misses the trials that are missed here
     win_chance: NDArray  # as (trial, option)
     design: TaskDesign | None = None
+    amounts: NDArray | None = None  # of a loss and a win, as (trial, option, 2); by default ∓1
 
     def repeated(self, times: int) -> Schedule:
         trials = self.trials.of_series(np.tile(np.arange(len(self.trials.length)), times))
-        return replace(self, trials=trials, win_chance=np.tile(self.win_chance, (times, 1)))
+        amounts = None if self.amounts is None else np.tile(self.amounts, (times, 1, 1))
+        win_chance = np.tile(self.win_chance, (times, 1))
+        return replace(self, trials=trials, win_chance=win_chance, amounts=amounts)
+
+
+class Feedback(NamedTuple):
+    """Of one trial for each player, coded as in `Trials`."""
+
+    choice: NDArray
+    outcome: NDArray
+    correct: NDArray
+    paid: NDArray  # the option that won, from 1; it holds only where just one does
 
 
 class Game:
@@ -49,18 +62,25 @@ class Game:
     def answer(
         self, rows: Rows, trials: NDArray, choice: NDArray, is_first: bool
     ) -> tuple[NDArray, NDArray, NDArray]:
-        """The choice, outcome and correct option of these series' next trials, as in `Trials`."""
+        return self.feedback(rows, trials, choice, is_first)[:3]
+
+    def feedback(self, rows: Rows, trials: NDArray, choice: NDArray, is_first: bool) -> Feedback:
+        """What these series' next trials bring to those who choose so."""
         planned, criterion = self._schedule.trials, self._criterion
         if is_first and self.follows_first_choice:
             self._turn[rows] = choice - 1
         turn, correct = self._turn[rows], planned.correct[trials, None]
         scheduled = (choice - 1 - turn) % planned.options
-        won = self._noise(rows) < self._schedule.win_chance[trials[:, None], scheduled]
+        won, paid = self._draw(rows, trials, scheduled)
+        paid = 1 + (paid + turn) % planned.options
+        amounts, outcome = self._schedule.amounts, 2 * won.astype(np.int8) - 1
+        if amounts is not None:
+            outcome = amounts[trials[:, None], scheduled, won.astype(np.int8)]
         answered = planned.choice[trials, None] > 0
         correct = (correct > 0) * (1 + (correct - 1 + turn) % planned.options)
         if criterion:
             # A run that has ended goes on as missed trials, with no correct option.
-            answered = answered & (self._reversals[rows] < criterion.max_reversals)
+            answered = answered & (self._reversals[rows] < (criterion.max_reversals or np.inf))
             correct *= answered
             streak = (self._streak[rows] + 1) * (choice == correct)
             left = self._left[rows] - 1
@@ -69,4 +89,15 @@ class Game:
             self._streak[rows] = streak * ~reverses
             self._left[rows] = np.where(reverses, self._block_length(rows), left)
             self._reversals[rows] += reverses
-        return choice * answered, (2 * won.astype(np.int8) - 1) * answered, correct
+        return Feedback(choice * answered, outcome * answered, correct, paid)
+
+    def _draw(self, rows: Rows, trials: NDArray, chosen: NDArray) -> tuple[NDArray, NDArray]:
+        """Whether the chosen option wins, and which does, counting the schedule's from 0."""
+        chances, noise = self._schedule.win_chance[trials], self._noise(rows)
+        options, series = chances.shape[1], np.arange(len(trials))[:, None]
+        # The options share out the unit interval, the chosen one first.
+        passed, edge = np.zeros_like(chosen), 0.0
+        for step in range(options - 1):
+            edge = edge + chances[series, (chosen + step) % options]
+            passed += noise >= edge
+        return passed == 0, (chosen + passed) % options

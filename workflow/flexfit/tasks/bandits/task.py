@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from flexfit.config.task import TaskDesign
 from flexfit.data.trials import Trials
 from flexfit.tasks.bandits.curves import Curves, Grid, next_flagged
-from flexfit.tasks.bandits.measures import measure
+from flexfit.tasks.bandits.measures import criterion_met, measure
 from flexfit.tasks.bandits.schedules import Schedule
 
 
@@ -24,9 +24,13 @@ class Task:
     def schedule(self, series: Trials | None = None) -> Schedule:
         """For playing in the place of these series, by default all of the group's."""
         series = series or self.trials
-        return _designed(self.design, series) if self.design else self._recorded(series)
+        schedule = _designed(self.design, series) if self.design else self._recorded(series)
+        if (abs(self.trials.outcome[self.trials.choice > 0]) == 1).all():
+            return schedule
+        return replace(schedule, amounts=self._amounts(schedule))
 
-    measure = staticmethod(measure)
+    def measure(self, trials: Trials, history: Trials | None = None) -> dict[str, NDArray]:
+        return measure(trials, history, self.design.criterion if self.design else None)
 
     @cached_property
     def grid(self) -> Grid:
@@ -64,7 +68,9 @@ class Task:
         """How often the group won stands in for the feedback of options that were not chosen."""
         option, won = np.arange(1, series.options + 1), series.outcome[:, None] > 0
         others = ~won / (series.options - 1)
-        if self.trials.scored.any():
+        if "paid" in series.inputs:
+            others = series.inputs["paid"]
+        elif self.trials.scored.any():
             is_correct = (option == series.correct[:, None]).astype(int)
             rate = self._win_rate_by_correctness[is_correct]
             others = np.where((series.correct[:, None] > 0) & ~np.isnan(rate), rate, others)
@@ -75,17 +81,39 @@ class Task:
             others = np.nan_to_num(paid[series.trial_series, 1:], nan=self._win_rate)
         return Schedule(series, np.where(option == series.choice[:, None], won, others))
 
+    def _amounts(self, schedule: Schedule) -> NDArray:
+        """Each is drawn from the group's losses or wins in that condition, with a correct or an
+        incorrect choice alike. A replayed trial keeps the amount that it recorded."""
+        real, planned = self.trials, schedule.trials
+        is_correct = np.arange(1, real.options + 1) == planned.correct[:, None]
+        amounts, rng = np.zeros((*is_correct.shape, 2)), planned.rng(0)
+        for condition, right, won in np.ndindex(len(real.conditions), 2, 2):
+            anywhere = (real.choice > 0) & ((real.outcome > 0) == won)
+            alike = anywhere & (real.trial_condition == condition) & (real.chose_correct == right)
+            pool = real.outcome[alike if alike.any() else anywhere]
+            here = (planned.trial_condition == condition)[:, None] & (is_correct == right)
+            amounts[here, won] = rng.choice(pool if len(pool) else [2 * won - 1], here.sum())
+        if not self.design:
+            made = np.flatnonzero(planned.choice)
+            recorded = planned.outcome[made]
+            amounts[made, planned.choice[made] - 1, (recorded > 0).astype(int)] = recorded
+        return amounts
+
     def describe_recorded_feedback(self) -> str:
+        replayed = "Simulations replayed each participant's own trials and misses"
+        if "paid" in self.trials.inputs:
+            return f"{replayed}, in which the recorded option paid."
         if self.trials.scored.any():
             source = "a win at the rate that the group met with a correct or an incorrect choice"
-        elif self._one_option_wins:
+        elif not self._one_option_wins:
+            source = "a win at the rate that this option paid in that run"
+        elif self.trials.options == 2:
             source = "the opposite of the recorded feedback"
         else:
-            source = "a win at the rate that this option paid in that run"
+            source = "a win for one of the others whenever the chosen option lost"
         return (
-            "Simulations replayed each participant's own trials and misses. Where one chose as the "
-            "participant did, it got the recorded feedback. The other option's feedback was not "
-            f"recorded, and was taken as {source}."
+            f"{replayed}. Where one chose as the participant did, it got the recorded feedback. "
+            f"The feedback of an option not chosen was not recorded, and was taken as {source}."
         )
 
 
@@ -96,20 +124,35 @@ def _rates(cell: NDArray, won: NDArray, cells: int) -> NDArray:
 
 def _designed(design: TaskDesign, series: Trials) -> Schedule:
     """One option wins on each trial, and each reversal makes the next option correct."""
-    trial, runs, options = np.arange(1, design.trials + 1), len(series.length), series.options
+    trial, options = np.arange(1, design.trials + 1), series.options
     correct = np.searchsorted(np.unique(design.reversals_after), trial) % options
     wins = np.full((design.trials, 1), design.win_probability)
     if design.misleading_trials is not None:
         wins = 1.0 - np.isin(trial[:, None], design.misleading_trials)
     chance = np.where(np.arange(options) == correct[:, None], wins, (1 - wins) / (options - 1))
-    every = np.ones(runs * design.trials, np.int8)
+    blank = replace(series, length=_run_lengths(design, series))
+    place, every = blank.position, np.ones(blank.length.sum(), np.int8)
+    # Past the end of the real run, its inputs come round again and its last block goes on.
+    first, real_length = series.offset[blank.trial_series], series.length[blank.trial_series]
+    own, last = first + place % real_length, first + np.minimum(place, real_length - 1)
     trials = replace(
-        series,
-        length=np.full(runs, design.trials),
+        blank,
         choice=every,
         outcome=every,
-        correct=np.tile(1 + correct, runs).astype(np.int8),
-        inputs={},
-        block=None,
+        correct=(1 + correct[place]).astype(np.int8),
+        inputs={name: values[own] for name, values in series.inputs.items()},
+        block=None if series.block is None else series.block[last],
     )
-    return Schedule(trials, np.tile(chance, (runs, 1)), design)
+    return Schedule(trials, chance[place], design)
+
+
+def _run_lengths(design: TaskDesign, series: Trials) -> NDArray:
+    """A criterion task lasts as long as the real run did, unless its last reversal ended that."""
+    criterion, full = design.criterion, np.full(len(series.length), design.trials)
+    if not criterion or not series.choice.any():
+        return full
+    if not criterion.max_reversals:
+        return np.minimum(series.length, full)
+    completed = np.add.reduceat(criterion_met(series, criterion), series.offset, dtype=int)
+    cut_short = series.scored.any() & (completed < criterion.max_reversals)
+    return np.where(cut_short, np.minimum(series.length, full), full)
