@@ -1,4 +1,5 @@
-# The quick example: a SIMULATED cohort. For your own, change `data` and `groups`.
+# The quick example: a SIMULATED cohort with a planted effect. Patients' learning rate after a loss
+# is 0.3 lower than controls'. For your own cohort, change `data` and `groups`.
 # README.md beside this file explains every key. Paths start from the folder that you run in.
 results: results
 simulated: true  # remove this for real data
@@ -17,8 +18,7 @@ data:
   outcomes: {win: 1, loss: 0}  # how feedback is written
 
 groups:
-  by: [diagnosis, age_group]  # one fit for each combination
-  contrast: {diagnosis: [ASD, TD]}  # first minus second, within each age group
-  order: {age_group: [children, adolescents]}  # optional
+  by: [diagnosis]  # one fit for each level, or for each combination of several columns
+  contrast: {diagnosis: [patients, controls]}  # first minus second
 
 models: [rw, cu, rp, ewa]
