@@ -27,6 +27,7 @@ from flexfit.models.play import replay
 # Each model with its number of options. Every new one costs CI a compile.
 CASES = [(name, 2) for name in ("rw", "cu", "rp", "ewa", "hgf_theta", "rp+stickiness+guessing")]
 CASES += [("ewa+stickiness+guessing", 3), ("cu", 8), ("magnitude", 3), ("language", 2)]
+CASES += [("vkf+forgetting+lapse", 2), ("hmm+kernel+side_stickiness+lapse", 3), ("hgf_bandit", 2)]
 CASES += [("guarded", 3), ("random0", 2), ("random1", 2), ("random2", 3), ("random3", 4)]
 SHARE = 0.2  # of guesses, in the models that have them
 
@@ -37,7 +38,7 @@ data {{
   array[n_series] int participant, offset_, length;
   array[n_trials] int choice, block;
   array[n_trials] real outcome;
-  array[n_trials] vector[n_options] offer, paid;
+  array[n_trials] vector[n_options] offer, paid, side;
   vector[n_parameters] low, width;
 }}
 parameters {{
@@ -65,7 +66,7 @@ def by_trial(number, model):
     data = [a for a in arguments if a.startswith("array")]
     declare = "".join(f"real {name} = at_start[{n}];" for n, name in enumerate(names, 1))
     look_up = "".join(f"{name} = on_trial[trial, {n}];" for n, name in enumerate(names, 1))
-    given = ["choice", "outcome", *("paid" if "paid" in a else "offer" for a in data[2:])]
+    given = ["choice", "outcome", *(re.search("paid|side|$", a)[0] or "offer" for a in data[2:])]
     return (
         f"real case{number}({', '.join(data)}, vector at_start, array[] vector on_trial, "
         f"real guess_share) {{ {declare} {body.replace('continue;', 'continue;' + look_up)}",
@@ -82,7 +83,9 @@ def models(tmp_path_factory):
         if name.startswith("random"):
             card = tmp_path_factory.mktemp("cards") / card.name
             card.write_text(random_card(int(name.removeprefix("random"))))
-        choice = ModelChoice(name=name, card=card if card.exists() else None)
+        # At 1e-9 from 1, rounding alone moves 1 - reliability by more than these tests allow.
+        changes = {"reliability": {"range": [0.5, 0.999]}} if name.startswith("hmm") else {}
+        choice = ModelChoice(name=name, card=card if card.exists() else None, parameters=changes)
         found[name, options] = load_models([choice], options)[name]
     return found
 
@@ -115,6 +118,7 @@ def awkward_study(model, n_blocks):
     choice[:10] = 0  # all of one series, and the start of the next
     inputs = {"paid": np.eye(options)[rng.integers(options, size=n)]}
     inputs["offer"] = inputs["magnitude"] = rng.random((n, options))
+    inputs["side"] = rng.permuted(np.tile(np.arange(options), (n, 1)), axis=1)
     block = np.arange(n) // 7 % n_blocks
     people, outcome = list(map(str, np.unique(participant))), rng.choice([-1, 1], n) * (choice > 0)
     first = block[np.cumsum(length) - length]
@@ -171,9 +175,12 @@ def test_numpy_replays_what_the_kernel_scores(models, case, n_blocks):
     low, width = scales(model)
     values = (low + width * ndtr(effects))[series.participant].swapaxes(0, 1)[:, :, None]
     scores = np.zeros(len(series.choice))
-    steps = replay(model, series, values if n_blocks > 1 else values[0], model.learner.logits)
-    for trials, chances, logits in steps:
-        logs, choice = log_softmax(logits, axis=0)[..., 0], series.choice[trials]
+    logits = model.learner.logits
+    for trials, chances, own in replay(
+        model, series, values if n_blocks > 1 else values[0], logits
+    ):
+        logs = (log_softmax(own, axis=0) if logits else np.log(chances))[..., 0]
+        choice = series.choice[trials]
         assert np.allclose(chances[..., 0], np.exp(logs), rtol=0, atol=1e-12)
         scores[trials] = np.where(choice, logs[choice - 1, np.arange(len(trials))], 0)
     expected = np.add.reduceat(scores, series.offset)

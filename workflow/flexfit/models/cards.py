@@ -69,6 +69,7 @@ class Card(Section):
     shared: dict[Name, str] = {}
     predict: str = ""
     bias: str = "0"
+    chance: str = ""
     update: str = ""
     guess_share: GuessShare | None = None
     regressors: Regressors = Regressors()

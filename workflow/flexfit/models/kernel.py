@@ -3,6 +3,7 @@
 stan/kernel.stan.jinja has the loops. This fills them with one trial forward and one backward.
 """
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, reduce
@@ -17,6 +18,7 @@ from flexfit.models.graph import Node, Term, select, symbol
 from flexfit.models.learner import Learner, chosen_flags
 
 LANES = 16  # series that run side by side, in the processor's vectors
+LARGE = 1e100  # a product of totals is divided by this whenever it is larger
 
 
 @dataclass(frozen=True)
@@ -33,10 +35,11 @@ def generate(model: Model) -> Kernel:
 def _generate(learner: Learner, names: tuple[str, ...]) -> Kernel:
     live = graph.apply("greater", symbol("choice"), 0.0)
     parameters = [symbol(name) for name in names]
-    read = learner.reads([*learner.logits, live])
+    scored = learner.logits[1:] or learner.chances
+    read = learner.reads([*scored, live])
     state = [node for node in read if node in learner.start]
     columns = [node for node in read if node not in state and node not in parameters]
-    results = [*learner.logits, *(learner.updated[node] for node in state)]
+    results = [*scored, *(learner.updated[node] for node in state)]
 
     # What is costly and constant is computed once for each stretch of trials.
     varying = set(state + columns)
@@ -52,10 +55,12 @@ def _generate(learner: Learner, names: tuple[str, ...]) -> Kernel:
         moved = graph.depending_on(parameters + moving, [*results, *learner.start.values()])
         moving = [n for n in state if {learner.updated[n], learner.start[n]} & moved]
 
-    gain, total, found = _choice(learner.logits, live)
+    sums = [symbol("sum of logs"), symbol("product of totals")]
+    score = _score_logits if learner.logits else _score_chances
+    logs, product, found = score(learner.logits or learner.chances, live, *sums)
     residuals = {symbol(f"residual {k}"): residual for k, residual in enumerate(found)}
     later = {node: symbol(f"slope of {i}") for i, node in enumerate(moving + constants)}
-    seeds: list[tuple[Term, Term]] = [*zip(learner.logits[1:], residuals, strict=True)]
+    seeds: list[tuple[Term, Term]] = [*zip(scored, residuals, strict=True)]
     seeds += [(learner.updated[node], later[node]) for node in moving]
     slopes = dict(zip(later, graph.backward(seeds, list(later)), strict=True))
     slopes |= {node: graph.add(later[node], slopes[node]) for node in constants}
@@ -70,7 +75,6 @@ def _generate(learner: Learner, names: tuple[str, ...]) -> Kernel:
     seeds = [(entry.get(node, node), select(slope, slope, 0.0)) for node, slope in later.items()]
     exit_slopes = graph.backward(seeds, moving + parameters)
 
-    sums = [symbol("sum of logs"), symbol("product of totals")]
     own = _places("lane", "", [*constants, *sums, *state, *later.values()])
     tape, trial = _places("tape", "kept + ", kept), _places("trials", "row + ", columns)
     given = {node: own[node] for node in parameters + state} | {symbol("is first"): "first"}
@@ -81,10 +85,7 @@ def _generate(learner: Learner, names: tuple[str, ...]) -> Kernel:
         "forward": _statements(
             {tape[node]: residuals.get(node, node) for node in kept}
             | {own[node]: select(live, learner.updated[node], node) for node in state}
-            | {
-                own[sums[0]]: graph.add(sums[0], gain),
-                own[sums[1]]: graph.multiply(sums[1], total),
-            },
+            | {own[sums[0]]: logs, own[sums[1]]: product},
             own | trial,
         ),
         "backward": _statements(
@@ -113,10 +114,12 @@ def _generate(learner: Learner, names: tuple[str, ...]) -> Kernel:
     return Kernel(source, [node.name for node in columns])
 
 
-def _choice(logits: list[Term], live: Term) -> tuple[Term, Term, list[Term]]:
-    """log P(choice) = gain − log(total), and its slope in each logit but the first.
+def _score_logits(
+    logits: list[Term], live: Term, logs: Term, product: Term
+) -> tuple[Term, Term, list[Term]]:
+    """Adds log P(choice) to logs − log(product), and gives its slope in each logit but the first.
 
-    Logarithms are slow, so the totals are multiplied up over many trials.
+    Logarithms are slow, so the softmax's totals are multiplied up over many trials.
     """
     chosen, top = chosen_flags(len(logits)), reduce(REDUCTIONS["max"], logits)
     own = reduce(graph.add, map(graph.multiply, chosen, logits, strict=True))
@@ -131,7 +134,23 @@ def _choice(logits: list[Term], live: Term) -> tuple[Term, Term, list[Term]]:
         select(live, graph.subtract(flag, graph.divide(weight, total)), 0.0)
         for flag, weight in zip(chosen[1:], weights, strict=True)
     ]
-    return select(live, graph.subtract(own, top), 0.0), select(live, total, 1.0), residuals
+    logs = graph.add(logs, select(live, graph.subtract(own, top), 0.0))
+    return logs, graph.multiply(product, select(live, total, 1.0)), residuals
+
+
+def _score_chances(
+    chances: list[Term], live: Term, logs: Term, product: Term
+) -> tuple[Term, Term, list[Term]]:
+    """The same, with the slope in each chance. A total is then 1 / P(choice), and has no bound."""
+    chosen = chosen_flags(len(chances))
+    total = graph.divide(1.0, reduce(graph.add, map(graph.multiply, chosen, chances, strict=True)))
+    product = graph.multiply(product, select(live, total, 1.0))
+    large = graph.apply("greater", product, LARGE)
+    return (
+        graph.subtract(logs, select(large, math.log(LARGE), 0.0)),
+        graph.multiply(product, select(large, 1 / LARGE, 1.0)),
+        [select(live, graph.multiply(flag, total), 0.0) for flag in chosen],
+    )
 
 
 def _places(vector: str, start: str, nodes: Sequence[Node]) -> dict[Node, str]:

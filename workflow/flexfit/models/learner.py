@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 class Learner:
     start: dict[Node, Term]  # of each element of the state
     updated: dict[Node, Term]
-    logits: list[Term]  # of each option, less the first's
+    logits: list[Term]  # of each option, less the first's; none if a card changes the chances
     chances: list[Term]
     at_choice: dict[str, Term]  # regressors
     at_feedback: dict[str, Term]
@@ -63,7 +63,11 @@ def build_learner(model: Model) -> Learner:
         )
     scope.given["value"] = value = scope.per_option(value)
     logits = _logits(value, [reduce(graph.add, own) for own in zip(*biases, strict=True)])
-    scope.given["chance"] = chances = _softmax(logits)
+    rules = [card.entry("chance") for card in cards if card.chance]
+    scope.given["chance"] = chances = _softmax(logits, exact=bool(rules))
+    for rule in rules:
+        scope.given["chance"] = chances = _shares(scope.per_option(scope.evaluate(rule)))
+        logits = []
     at_choice = _regressors(scope, cards, "at_choice")
 
     scope.given |= _feedback(model.options)
@@ -118,12 +122,16 @@ def _logits(value: Value, bias: list[Term]) -> list[Term]:
     ]
 
 
-def _softmax(logits: list[Term]) -> Value:
-    if len(logits) == 2:
+def _softmax(logits: list[Term], exact: bool) -> Value:
+    """Unless it must be exact, a chance under 1e-16 may be 0, which spares an exp."""
+    if len(logits) == 2 and not exact:
         first = graph.apply("sigmoid", graph.negate(logits[1]))
         return first, graph.subtract(1.0, first)
     top = reduce(REDUCTIONS["max"], logits)
-    weights = [graph.apply("exp", graph.subtract(logit, top)) for logit in logits]
+    return _shares(tuple(graph.apply("exp", graph.subtract(logit, top)) for logit in logits))
+
+
+def _shares(weights: Value) -> Value:
     return tuple(graph.divide(weight, reduce(graph.add, weights)) for weight in weights)
 
 

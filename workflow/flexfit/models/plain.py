@@ -22,7 +22,7 @@ TAKEN = """
     parameters positive_ordered print profile quantities real reject repeat row_vector simplex
     static struct target then transformed true tuple typedef unit_vector until upper var vector void
     K bias choices ends guess_share i k log_likelihood mu n_participants n_series
-    n_trials outcomes participant s sigma total trial utility z
+    n_trials odds outcomes participant s sigma total trial utility z
 """
 SIGNS: dict[type, str] = {
     **{ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "^"},
@@ -99,7 +99,7 @@ class _Translator:
         return self._names[name]
 
     def sections(self) -> dict[str, list[str]]:
-        model, start, predict, update = self.model, [], [], []
+        model, start, predict, chance, update = self.model, [], [], [], []
         for name in model.parameters:
             self.name(name)
         for card in model.cards:
@@ -112,12 +112,15 @@ class _Translator:
             if card.bias != "0":
                 predict += self._set("bias[k] +=", card.entry("bias"))
         predict += self._declare("value", model.entry("value"), True)
+        for card in (card for card in model.cards if card.chance):
+            chance += self._set("odds[k] =", card.entry("chance"))
+            chance += ["chance = odds / sum(odds);"]
         for card in model.cards:
             update += self._entry(card.entry("update"))
         declared = ["vector[K] bias = zeros_vector(K);"] * any(c.bias != "0" for c in model.cards)
         for name in self._temporaries:
             declared.append(f"{'vector[K]' if name in self.vectors else 'real'} {self.name(name)};")
-        return {"start": start, "predict": declared + predict, "update": update}
+        return {"start": start, "predict": declared + predict, "chance": chance, "update": update}
 
     def _declare(self, name: str, entry: Entry, per_option: bool) -> list[str]:
         own, node, self._above = self.name(name), entry.expression(), []

@@ -18,7 +18,7 @@ EDGE = 1e-6  # of a range; its very ends are never reached
 
 def try_model(model: Model) -> None:
     learner, values = model.learner, _parameter_sets(model)
-    read = learner.reads(learner.logits)
+    read = learner.reads(learner.chances)
     for name in (name for name in model.parameters if graph.symbol(name) not in read):
         raise FlexfitError(
             f"{Entry(model.file, ('parameters', name)).place()}: the parameter {name!r} has no "
@@ -34,7 +34,7 @@ def try_model(model: Model) -> None:
 
     # A branch that is not taken may be anything, so only what is kept counts.
     state = [node for node in read if node in learner.start]
-    kept = [*(learner.start[n] for n in state), *learner.logits]
+    kept = [*(learner.start[n] for n in state), *learner.logits, *learner.chances]
     kept += [learner.updated[node] for node in state]
     watched = [*kept, *graph.in_order(kept)]
     series = _trials(model)

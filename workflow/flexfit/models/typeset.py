@@ -30,8 +30,10 @@ def typeset(model: Model) -> dict[str, list[tuple[str, str]]]:
     utility = ast.parse(f"beta * ({shift})", mode="eval").body
     for card in (card for card in model.cards if card.bias != "0"):
         utility = ast.BinOp(utility, ast.Add(), card.entry("bias").expression())
-    rule = ast.Call(ast.Name("exp"), [utility])
-    choice = _symbol("P") + _brackets(_symbol("option")) + _tag("mo", "∝") + _math(rule, symbols)
+    rules = [ast.Call(ast.Name("exp"), [utility])]
+    rules += [card.entry("chance").expression() for card in model.cards if card.chance]
+    chance = _symbol("chance") if rules[1:] else _symbol("P") + _brackets(_symbol("option"))
+    choice = [(chance + _tag("mo", "∝") + _math(rule, symbols), "") for rule in rules]
     steps = {
         "start": [
             equation(name, card.entry(kind, name))
@@ -39,7 +41,7 @@ def typeset(model: Model) -> dict[str, list[tuple[str, str]]]:
             for kind in ("state", "shared")
             for name in getattr(card, kind)
         ],
-        "choice": [*lines("predict"), equation("value", model.entry("value")), (choice, "")],
+        "choice": [*lines("predict"), equation("value", model.entry("value")), *choice],
         "update": list(lines("update")),
     }
     return {
