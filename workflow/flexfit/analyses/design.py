@@ -1,6 +1,6 @@
 """Which groups and conditions of a study's design are contrasted with which."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import combinations, product
 
@@ -66,16 +66,28 @@ class Comparison:
     """Weights over groups times weights over conditions."""
 
     name: str
-    kind: str  # groups, strata, conditions or interaction
+    kind: str  # groups, strata, conditions or interaction; of a covariate, slope or slopes
     condition: str
     groups: dict[str, float]
     conditions: dict[str, float]
 
 
+type Design = Callable[[list[str] | None], list[Comparison]]  # `comparisons` for each `by`
+
+
 def comparisons(
-    groups: pd.DataFrame, contrast: dict[str, list[str]], conditions: pd.DataFrame
+    groups: pd.DataFrame,
+    contrast: dict[str, list[str]],
+    conditions: pd.DataFrame,
+    by: list[str] | None = None,
 ) -> list[Comparison]:
-    """`groups` and `conditions` have a row per cell and a column per factor."""
+    """`groups` and `conditions` have a row per cell and a column per factor.
+
+    For a parameter that varies `by` only some factors, their levels stand in for the conditions.
+    """
+    if by is not None:
+        kept = conditions.loc[:, conditions.columns.isin(by)].drop_duplicates()
+        conditions = kept.set_axis(["/".join(row) for row in kept.to_numpy()]) if by else kept[:0]
     between = cell_contrasts(groups, contrast)
     within = cell_contrasts(conditions, {str(c): list(v.unique()) for c, v in conditions.items()})
     labels = list(conditions.index) or [""]
