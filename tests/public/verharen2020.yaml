@@ -6,3 +6,6 @@ data:
   outcomes: {win: 1, loss: 0}
 groups:
   by: [region]
+task:
+  trials: 497
+  criterion: {correct_in_a_row: 8, block_trials: [1, 1], max_reversals: null}

@@ -1,6 +1,6 @@
 """The main analysis or a variation: a cohort in groups, with the models to fit to each."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import pandas as pd
@@ -8,7 +8,7 @@ import pandas as pd
 from flexfit.analyses.design import Comparison, comparisons
 from flexfit.config.data import Groups
 from flexfit.config.models import Covariate
-from flexfit.config.task import Criterion
+from flexfit.config.task import TaskDesign
 from flexfit.data.cohort import Cohort
 from flexfit.data.covariates import standardise
 from flexfit.data.levels import ordered
@@ -18,6 +18,7 @@ from flexfit.inference.hierarchy import Hierarchy
 from flexfit.models.cards import Model
 from flexfit.tables import NO_TABLE, Tables
 from flexfit.tasks.bandits.measures import Measured, behaviour_tables
+from flexfit.tasks.task import task_of
 
 FEWEST_IN_GROUP = 3
 MOST_IN_GROUP = 20_000
@@ -40,7 +41,7 @@ class Analysis:
     groups: Groups
     models: dict[str, Model]
     adjusted_for: list[Covariate]
-    criterion: Criterion | None = None
+    design: TaskDesign | None = None
 
     @cached_property
     def covariates(self) -> pd.DataFrame:
@@ -74,7 +75,8 @@ class Analysis:
     def trials(self, group: str | None = None) -> Trials:
         """Of one group, or of the whole cohort."""
         frame = self.cohort.trials if group is None else self.frame(group)
-        return Trials.from_frame(frame, list(self.cohort.conditions.index))
+        trials = Trials.from_frame(frame, list(self.cohort.conditions.index))
+        return replace(trials, procedure=self.cohort.procedure)
 
     def hierarchy(self, group: str, model: str) -> Hierarchy:
         series = self.trials(group)
@@ -95,8 +97,8 @@ class Analysis:
 
     @cached_property
     def measured(self) -> Measured:
-        groups = self.cohort.participants["group"]
-        return behaviour_tables(self.trials(), groups, self.criterion).map(self.tidy)
+        task, groups = task_of(self.trials(), self.design), self.cohort.participants["group"]
+        return behaviour_tables(task.trials, groups, task.measure).map(self.tidy)
 
     def checked(self) -> Checked:
         return Checked(

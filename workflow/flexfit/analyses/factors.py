@@ -8,7 +8,7 @@ import pandas as pd
 from flexfit.config.data import Groups
 from flexfit.data.cohort import Cohort
 from flexfit.data.levels import ordered
-from flexfit.tasks.bandits import MEASURES
+from flexfit.tasks import MEASURES
 
 
 class Split(NamedTuple):

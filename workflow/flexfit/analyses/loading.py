@@ -11,6 +11,7 @@ from flexfit.data.problems import Problems
 from flexfit.data.subsets import select
 from flexfit.errors import FlexfitError
 from flexfit.models.cards import Model, load_models, vary
+from flexfit.tasks.bandits.task import contradictions
 
 
 def load_study(config: Config) -> Study:
@@ -23,16 +24,17 @@ def load_study(config: Config) -> Study:
     problems = Problems()
     models: dict[str, Model] = {}
     with problems.gathering():
-        models = load_models(config.models)
+        models = load_models(config.learners, *_on_offer(config))
     if not config.data:
         return _checked(Study(config, "A planned study, with no data.", models), problems)
 
     analyses, summary = {}, ""
     with problems.gathering():
         cohort = load_cohort(config.data, config.groups, config.task)
-        criterion = config.task.criterion if config.task else None
-        main = Analysis(cohort, config.groups, models, config.covariates, criterion)
-        problems += main.problems() + _check_against_cohort(config, main)
+        main = Analysis(cohort, config.groups, models, config.covariates, config.task)
+        problems += main.problems()
+        if config.task:
+            problems += contradictions(config.task, main.trials())
         analyses[MAIN], summary = main, cohort.summary()
         for name, variation in config.variations.items():
             try:
@@ -64,19 +66,16 @@ def _vary(main: Analysis, variation: Variation, config: Config) -> Analysis:
         if name in (variation.models or [name])
     }
     covariates = config.covariates if variation.covariates is None else variation.covariates
-    analysis = Analysis(cohort, groups, models, covariates, main.criterion)
+    analysis = Analysis(cohort, groups, models, covariates, main.design)
     Problems(analysis.problems()).raise_any()
     return analysis
 
 
-def _check_against_cohort(config: Config, main: Analysis) -> list[str]:
-    problems, trials = [], main.cohort.trials
-    if config.task and (longest := trials["position"].max() + 1) > config.task.trials:
-        problems.append(
-            f"task.trials is {config.task.trials}, but a run has {longest} trials. Correct it, or "
-            "name the column that marks runs in data.columns.run."
-        )
-    return problems
+def _on_offer(config: Config) -> tuple[int, list[str]]:
+    """The number of options, and the inputs that a model may read."""
+    if config.data:
+        return config.data.option_count(config.task), config.data.supplied
+    return (config.task and config.task.options) or 2, []
 
 
 def sections_of(study: Study) -> list[type[Section]]:

@@ -1,11 +1,13 @@
 """The `data` and `groups` sections, and subsets of the cohort that they describe."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, model_validator
 
 from flexfit.config.section import OneOrMore, Section
+from flexfit.config.task import TaskDesign
 
 
 def _as_text(value: Any) -> Any:
@@ -17,11 +19,12 @@ def _as_text(value: Any) -> Any:
 
 type Text = Annotated[str, BeforeValidator(_as_text)]
 type Codes = Annotated[OneOrMore[Text], Field(min_length=1)]
-type Coding = tuple[Codes, Codes]
+type Coding = Annotated[list[Codes], Field(min_length=2, max_length=8)]
 type MissingValues = OneOrMore[Text] | dict[str, OneOrMore[Text]]
 type Suspicion = Literal[
     "swapped_outcomes",
     "outcome_is_accuracy",
+    "outcome_is_option",
     "choice_is_accuracy",
     "choice_is_side",
     "duplicate_participants",
@@ -44,8 +47,10 @@ class Columns(Section):
     choice: str | None = "choice"
     """The option chosen, or the side or key if `side_of_a` or `side_of_correct` is given.
     Not needed where `correct` and the correct option are known."""
-    outcome: str = "outcome"
-    """The feedback: a win or a loss."""
+    outcome: str | None = "outcome"
+    """The feedback: a win or a loss, or an amount. Not needed with `rewarded_option`."""
+    rewarded_option: str | None = None
+    """The one option that paid on this trial, whichever was chosen."""
     correct_option: str | None = "correct_option"
     """The option that wins more often on this trial. Optional."""
     correct: str | None = None
@@ -59,7 +64,8 @@ class Columns(Section):
     run: OneOrMore[str] = []
     """Columns that mark runs. The learner starts each run afresh."""
     condition: OneOrMore[str] = []
-    """Within-participant conditions; several columns are crossed. Each starts afresh."""
+    """Within-participant conditions; several columns are crossed. Each starts afresh, unless
+    it is in `carry_over`."""
     onset: str | None = "onset"
     """The trial's onset, copied to the regressors. Optional."""
     duration: str | None = "duration"
@@ -67,11 +73,24 @@ class Columns(Section):
     rt: str | None = "rt"
     """The reaction time. Optional."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _outcome_only_if_named(cls, given: Any) -> Any:
+        paid = isinstance(given, dict) and given.get("rewarded_option")
+        return {"outcome": None} | given if paid else given
+
+    @property
+    def sided(self) -> bool:
+        """Whether the choice is written as a side or key."""
+        return bool(self.side_of_a or self.side_of_correct)
+
     @model_validator(mode="after")
     def _one_way_to_the_choice(self) -> Self:
+        if not (self.outcome or self.rewarded_option):
+            raise ValueError("name the column of the outcome, or of the rewarded_option.")
         if self.side_of_a and self.side_of_correct:
             raise ValueError("give either side_of_a or side_of_correct, not both.")
-        if self.choice is None and (self.side_of_a or self.side_of_correct or not self.correct):
+        if self.choice is None and (self.sided or not self.correct):
             raise ValueError("name the choice column, or give only `correct` in its place.")
         return self
 
@@ -85,12 +104,29 @@ class Feedback(Section):
     """The code, or codes, of a loss or an omitted reward."""
 
 
-class Outcomes(Feedback):
-    """How feedback is written."""
+class Outcomes(Section):
+    """How feedback is written: as codes (`win` and `loss`), or as amounts (`win_above`)."""
 
+    win: OneOrMore[Text] = []
+    """The code, or codes, of a win. Models learn from it as +1."""
+    loss: OneOrMore[Text] = []
+    """The code, or codes, of a loss or an omitted reward. Models learn from it as −1."""
     by_condition: dict[str, Feedback] = {}
     """Conditions with codes of their own, as in `{avoid: {win: 0, loss: -1}}`. Name a level of
     a condition column, or crossed levels joined by `/`."""
+    win_above: float | None = None
+    """Read amounts, of which those above this are wins. Models learn from (amount − win_above)
+    / scale."""
+    scale: PositiveFloat | None = None
+    """The amount that counts as 1. By default, the greatest distance of any from `win_above`."""
+
+    @model_validator(mode="after")
+    def _codes_or_amounts(self) -> Self:
+        if self.win_above is None and (self.scale or not (self.win and self.loss)):
+            raise ValueError("give both win and loss or, for amounts, win_above and any scale.")
+        if self.win_above is not None and (self.win or self.loss or self.by_condition):
+            raise ValueError("win_above reads amounts, so remove win, loss and by_condition.")
+        return self
 
 
 class Range(Section):
@@ -133,30 +169,17 @@ class ExclusionRules(Section):
     """No value in one of these columns."""
 
 
-class Data(Section):
-    """Where the trials are and how they are written."""
+class Source(Section):
+    """What every task's files share: who is in them, and which rows count."""
 
-    trials: Text = Field(min_length=1)
-    """A file, a glob, or a pattern whose `{fields}` become columns. `{participant}` is the ID."""
     participants: Path | None = None
     """A table with a row per participant: groups, covariates and scales."""
-    columns: Columns = Columns()
-    """Your column for each role."""
-    options: Coding | Literal["per_run"] = (["1"], ["2"])
-    """How options A and B are written. Codes match by value (`1.0` is `1`) and ignore case.
-    Write `per_run` if each run has its own two; A is then the first in natural order."""
-    outcomes: Outcomes = Outcomes(win=["1"], loss=["0"])
-    """How feedback is written."""
-    codings: dict[str, Coding] = {}
-    """Columns with their own two codes: options A and B, right and wrong, or the two sides."""
     missed_when: dict[str, Codes | Range] = {}
     """Values that mark a missed trial, in any of these columns, or a range such as
     `{rt: {min: 2000}}`. An empty, NA or NaN choice is always a miss."""
     keep_rows: dict[str, Codes] = {}
     """Keep only rows with these values, in all of these columns, before anything else. `"*"`
     stands for any value that is not missing."""
-    condition_levels: dict[str, list[Text]] = {}
-    """The order of each condition column's levels. The default is natural order."""
     missing_values: MissingValues = []
     """Your own codes for a missing group, covariate or scale: by column, as in `{age: 99}`, or
     a list for all columns."""
@@ -175,21 +198,72 @@ class Data(Section):
     participants_id: OneOrMore[str] = []
     """The ID column of the participants table, if it differs from `columns.participant`."""
 
-    @model_validator(mode="after")
-    def _levels_of_conditions(self) -> Self:
-        _check_levels("condition_levels", self.condition_levels, self.columns.condition)
-        return self
-
-    @model_validator(mode="after")
-    def _sides_need_named_options(self) -> Self:
-        if self.options == "per_run" and (self.columns.side_of_a or self.columns.side_of_correct):
-            raise ValueError("`options: per_run` needs the chosen option itself, not its side.")
-        return self
-
     def miss_codes(self, column: str) -> list[str]:
         """The codes, if any, that `missed_when` lists under this name."""
         codes = self.missed_when.get(column, [])
         return [] if isinstance(codes, Range) else codes
+
+
+class Data(Source):
+    """Where the trials are and how they are written."""
+
+    trials: Text = Field(min_length=1)
+    """A file, a glob, or a pattern whose `{fields}` become columns. `{participant}` is the ID."""
+    columns: Columns = Columns()
+    """Your column for each role."""
+    options: Coding | Literal["per_run"] = [["1"], ["2"]]
+    """How the two to eight options (A, B and so on) are written. Codes match by value (`1.0` is
+    `1`) and ignore case. Write `per_run` if each run has its own; A is then the first in natural
+    order, and `task.options` says how many there are."""
+    outcomes: Outcomes = Outcomes(win=["1"], loss=["0"])
+    """How feedback is written."""
+    codings: dict[str, Coding] = {}
+    """Columns with their own codes: the options in order, right and wrong, or the two sides."""
+    inputs: dict[str, Codes] = {}
+    """Numbers that a model's card reads on each trial, such as the reward on offer. Give each
+    name a column per option, in the order of `options`, or one column for all."""
+    carry_over: OneOrMore[str] = []
+    """The columns of `columns.condition` whose changes do not restart the learner."""
+    condition_levels: dict[str, list[Text]] = {}
+    """The order of each condition column's levels. The default is natural order."""
+
+    @model_validator(mode="after")
+    def _levels_of_conditions(self) -> Self:
+        _check_levels("condition_levels", self.condition_levels, self.columns.condition)
+        _check_levels("carry_over", dict.fromkeys(self.carry_over, ()), self.columns.condition)
+        return self
+
+    @model_validator(mode="after")
+    def _sides_need_named_options(self) -> Self:
+        if self.options == "per_run" and self.columns.sided:
+            raise ValueError("`options: per_run` needs the chosen option itself, not its side.")
+        return self
+
+    @model_validator(mode="after")
+    def _inputs_have_their_own_names(self) -> Self:
+        for name in self.inputs:
+            if not (name.isidentifier() and name.isascii()):
+                raise ValueError(f"inputs: name {name!r} with letters, digits and `_` only.")
+            if name == "paid":
+                raise ValueError("inputs: give the option that paid as columns.rewarded_option.")
+            if name == "side" and self.columns.sided:
+                raise ValueError("inputs: `columns` gives the sides already; remove `side`.")
+        return self
+
+    @model_validator(mode="after")
+    def _amounts_have_a_column(self) -> Self:
+        if self.outcomes.win_above is not None and not self.columns.outcome:
+            raise ValueError("outcomes.win_above needs the column of amounts in columns.outcome.")
+        return self
+
+    @property
+    def supplied(self) -> list[str]:
+        """The names of all inputs that these data give a model."""
+        implied = {"paid": self.columns.rewarded_option, "side": self.columns.sided}
+        return [*self.inputs, *(name for name, given in implied.items() if given)]
+
+    def option_count(self, task: TaskDesign | None) -> int:
+        return ((task and task.options) or 2) if self.options == "per_run" else len(self.options)
 
 
 class Groups(Section):
@@ -216,10 +290,10 @@ class Groups(Section):
         return [*self.contrast.get(column, []), *self.order.get(column, [])]
 
 
-def _check_levels(key: str, levels: dict[str, list[str]], columns: list[str]) -> None:
+def _check_levels(key: str, levels: Mapping[str, Sequence[str]], columns: list[str]) -> None:
     for column, listed in levels.items():
         if column not in columns:
-            home = "columns.condition" if key == "condition_levels" else "by"
+            home = "by" if key in ("contrast", "order") else "columns.condition"
             raise ValueError(f"`{key}` names {column!r}, which is not in `{home}` {columns}.")
         if len(set(listed)) < len(listed):
             raise ValueError(f"`{key}` lists a level of {column!r} twice.")

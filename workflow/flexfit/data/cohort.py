@@ -6,12 +6,14 @@ from typing import Self
 
 import pandas as pd
 
+from flexfit.config.card_sorting import Procedure
 from flexfit.config.data import MissingValues
 from flexfit.data.cells import find_column, listing, to_numbers
 from flexfit.data.missing import codes_among_values, unlisted_codes
 from flexfit.data.notes import Note
 from flexfit.data.participants import OWN_GROUP, ParticipantTable
 from flexfit.data.problems import Problems
+from flexfit.data.trials import LETTERS, option_count, recoded
 from flexfit.errors import FlexfitError, suggest
 
 
@@ -20,8 +22,8 @@ class Cohort:
     """Tidy trials, and the people who did them."""
 
     trials: pd.DataFrame
-    """A row per trial, sorted by participant, condition, run and trial. `choice` and
-    `correct_option` are 1 for A and 0 for B, `outcome` is ±1, and NaN is missed or unknown."""
+    """A row per trial, sorted by participant, series and trial, as `Trials.from_frame` takes them.
+    NaN is missed or unknown."""
     participants: pd.DataFrame
     """Indexed by ID: `group`, then the user's columns as text, NaN where missing."""
     conditions: pd.DataFrame = field(default_factory=pd.DataFrame)
@@ -42,6 +44,8 @@ class Cohort:
     missing_values: MissingValues = field(default_factory=list)
     accept: Sequence[str] = ()
     """The checks that the config overrules."""
+    procedure: Procedure | None = None
+    """Of a card-sorting test."""
 
     @property
     def notes(self) -> list[str]:
@@ -123,13 +127,17 @@ class Cohort:
         missed = trials["choice"].isna()
         answered = trials[~missed]
         scored = answered.dropna(subset="correct_option")
+        options = option_count(trials)
+        chosen = recoded(answered["choice"], options)
+        shown = LETTERS[: 1 if options == 2 else options]
+        shares = (f"{letter}: {(chosen == k).mean():.1%}" for k, letter in enumerate(shown, 1))
         lines = [
             f"Participants: {len(self.participants):,} ({listing(self.participants.index, 4)})",
             f"Groups: {listing((f'{group} ({n:,})' for group, n in sizes.items()), 24)}",
             f"Conditions: {listing(self.conditions.index, 24) or 'none'}",
             f"Trials: {len(trials):,}, in {len(lengths):,} series of {span}",
             f"Missed: {missed.sum():,} ({missed.mean():.1%})",
-            f"Chose A: {answered['choice'].mean():.1%}",
+            f"Chose {', '.join(shares)}",
             f"Won: {(answered['outcome'] > 0).mean():.1%}",
             f"Correct: {(scored['choice'] == scored['correct_option']).mean():.1%}"
             if len(scored)

@@ -8,18 +8,14 @@ from flexfit.config.data import ExclusionRules, Groups, Range
 from flexfit.data.cohort import Cohort
 from flexfit.data.notes import Note
 from flexfit.data.problems import Problems
+from flexfit.data.trials import input_columns, option_count, recoded
 
 ONE_OPTION_FROM = 20
 """Answered trials from which one response throughout is no accident."""
 
 
-def apply_rules(
-    cohort: Cohort, rules: ExclusionRules, keys: pd.Series, problems: Problems
-) -> Cohort:
-    """The cohort without those who meet a rule or never answered.
-
-    `keys` is the number of different responses that each person gave, which may be sides.
-    """
+def apply_rules(cohort: Cohort, rules: ExclusionRules, problems: Problems) -> Cohort:
+    """The cohort without those who meet a rule or never answered."""
     trials = cohort.trials
     choices = trials.groupby("participant")["choice"]
     total, answered = choices.size(), choices.count()
@@ -30,7 +26,9 @@ def apply_rules(
         done = trials.dropna(subset="choice").groupby("participant")["condition"].nunique()
         met["lacks a condition"] = done < len(cohort.conditions)
     if rules.one_option is not False:
-        constant = (choices.nunique() == 1) | (keys.reindex(total.index) == 1)
+        constant = (choices.nunique() == 1) | _one_side(trials).reindex(
+            total.index, fill_value=False
+        )
         constant &= answered >= (1 if rules.one_option else ONE_OPTION_FROM)
         met["chose one option throughout"] = constant
         if constant.any():
@@ -46,6 +44,14 @@ def apply_rules(
         with problems.gathering():
             met[f"{column} is missing"] = cohort.labels(column).isna()
     return cohort.without(reasons(met))
+
+
+def _one_side(trials: pd.DataFrame) -> pd.Series:
+    """Who always chose one side or key, where the files say."""
+    made, options = trials.dropna(subset="choice"), option_count(trials)
+    sides = made.reindex(columns=input_columns("side", options)).to_numpy()
+    chosen = sides[range(len(made)), recoded(made["choice"], options).astype(int) - 1]
+    return pd.Series(chosen, made.index).groupby(made["participant"]).nunique() == 1
 
 
 def within(values: pd.Series, allowed: Range) -> pd.Series:

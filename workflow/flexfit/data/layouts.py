@@ -11,6 +11,7 @@ from flexfit.data.notes import Note
 from flexfit.data.problems import Problems
 from flexfit.data.rows import TrialRows, role_columns
 from flexfit.data.series import name_series
+from flexfit.data.trials import LETTERS
 
 
 def marked_missed(rows: TrialRows, data: Data) -> pd.Series:
@@ -51,7 +52,8 @@ def fold_events(rows: TrialRows, data: Data) -> Data:
     Returns the config that describes the rows afterwards.
     """
     columns = data.columns
-    if not rows.has(columns.choice) or data.options == "per_run":
+    coded = columns.outcome and data.outcomes.win and data.options != "per_run"
+    if not (coded and rows.has(columns.choice)):
         return data
     choices, events = rows[columns.choice], rows[columns.outcome]
     options = data.codings.get(cells.find_column(data.codings, str(choices.name)) or "")
@@ -84,9 +86,11 @@ def fold_events(rows: TrialRows, data: Data) -> Data:
     return data.model_copy(update={"columns": columns.model_copy(update={"outcome": name})})
 
 
-def name_options(trials: pd.DataFrame, rows: TrialRows, data: Data, problems: Problems) -> None:
-    """Rewrite each run's own two options as A and B, in natural order."""
-    roles = (data.columns.choice, data.columns.correct_option)
+def name_options(
+    trials: pd.DataFrame, rows: TrialRows, data: Data, count: int, problems: Problems
+) -> None:
+    """Rewrite each run's own options as A, B and so on, in natural order."""
+    roles = (data.columns.choice, data.columns.correct_option, data.columns.rewarded_option)
     columns = [str(c) for c in roles if rows.has(c) and not cells.find_column(data.codings, str(c))]
     if not columns:
         return
@@ -98,15 +102,15 @@ def name_options(trials: pd.DataFrame, rows: TrialRows, data: Data, problems: Pr
     ranks = cells.per_value(text, lambda code: rank[code_key(code)], int)
     series = trials["series"][text.index.get_level_values(1)].to_numpy()
     option = ranks.groupby(series).rank(method="dense")
-    for crowded in np.unique(series[option > 2])[:5]:
+    for crowded in np.unique(series[option > count])[:5]:
         index = (trials["series"] == crowded).idxmax()
         found = listing(codes[place] for place in ranks[series == crowded].unique())
         problems.append(
             f"{rows.locate(index)}: {name_series(trials.loc[index])} has the options {found}, but "
-            "`options: per_run` takes two. Check data.columns.run and data.missed_when."
+            f"there should be {count}. Check data.columns.run, data.missed_when and task.options."
         )
     problems.raise_any()
-    named = pd.Series(np.where(option == 1, "A", "B"), text.index, dtype=object)
+    named = pd.Series(np.array(list(LETTERS))[option.astype(int) - 1], text.index, dtype=object)
     for column in set(named.index.get_level_values(0)):
         unnamed = rows[column] if column in data.missed_when else ""
         rows[column] = named[column].reindex(missed.index).fillna(unnamed)

@@ -1,7 +1,7 @@
 """Loads a cohort: every step from the user's files to validated trials, in order."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import chain
 
@@ -12,30 +12,43 @@ from flexfit.config.data import Data, Groups
 from flexfit.config.task import TaskDesign
 from flexfit.data import cells, participants
 from flexfit.data.cells import listing
+from flexfit.data.codebook import Codebook
 from flexfit.data.cohort import Cohort
 from flexfit.data.exclusions import apply_rules, check_someone_is_left
 from flexfit.data.layouts import fold_events, name_options, refuse_formula_errors
 from flexfit.data.notes import Note
 from flexfit.data.participants import ParticipantTable
 from flexfit.data.problems import Problems
-from flexfit.data.responses import Codebook, read_responses
+from flexfit.data.responses import check_options, read_responses
 from flexfit.data.rows import TrialRows, read_rows, role_columns
 from flexfit.data.series import arrange
 from flexfit.data.structure import check_structure
-from flexfit.data.suspicions import suspicions
+from flexfit.data.suspicions import restless_note, suspicions
 from flexfit.errors import suggest
 
+type Reader = Callable[[TrialRows, pd.DataFrame, Problems], pd.DataFrame]
+"""From the rows and their arranged trials to the tidy columns of another task's responses."""
 
-def load_cohort(data: Data, groups: Groups | None = None, task: TaskDesign | None = None) -> Cohort:
+
+def load_cohort(
+    data: Data,
+    groups: Groups | None = None,
+    task: TaskDesign | None = None,
+    read: Reader | None = None,
+) -> Cohort:
     """The cohort that the config describes, or a FlexfitError with all the problems found."""
     problems = Problems()
     with problems.gathering():
-        cohort = _load(data, groups or Groups(), task, problems)
+        cohort = _load(data, groups or Groups(), task, read, problems)
     problems.raise_any()
     return cohort
 
 
-def _load(data: Data, groups: Groups, task: TaskDesign | None, problems: Problems) -> Cohort:
+def _load(
+    data: Data, groups: Groups, task: TaskDesign | None, read: Reader | None, problems: Problems
+) -> Cohort:
+    if not read:
+        check_options(data, task)
     exclude = {cells.whole_id(person): reason for person, reason in data.exclude.items()}
     data = data.model_copy(update={"exclude": exclude})
     listed = None
@@ -53,17 +66,18 @@ def _load(data: Data, groups: Groups, task: TaskDesign | None, problems: Problem
     rows = read_rows(data, problems)
     all_read = not problems
     refuse_formula_errors(rows, data)
-    data = fold_events(rows, data)
+    data = data if read else fold_events(rows, data)
     trials, conditions = arrange(rows, data, problems)
-    if data.options == "per_run":
-        name_options(trials, rows, data, problems)
-    book = Codebook(rows, data)
-    trials = trials.join(read_responses(trials, book, data, task, problems))
-    trials = trials.join(_timings(rows, data, problems))
-    if not problems:
+    if read:
+        responses, codings = read(rows, trials, problems), []
+    else:
+        if data.options == "per_run":
+            name_options(trials, rows, data, data.option_count(task), problems)
+        book = Codebook(rows, data, data.option_count(task), problems)
+        responses, codings = read_responses(trials, book, data, task, problems), book.notes
+    trials = trials.join([responses, _timings(rows, data, problems)])
+    if not (problems or read):
         problems += check_structure(trials, rows, data)
-    for factor, levels in conditions.items():
-        trials[f"factor.{factor}"] = trials["condition"].map(levels)
     if rows.has("trial_type"):  # BIDS's column, which the regressors copy
         trials["trial_type"] = rows["trial_type"].astype(str)
     paths = np.array([str(path) for path in rows.paths], dtype=object)
@@ -80,25 +94,32 @@ def _load(data: Data, groups: Groups, task: TaskDesign | None, problems: Problem
             if not cells.find_column(names, name)
         ]
     people = participants.join_participants(ids, tables, None, data.missing_values)
+    absent = {person: "no trials" for person in rows.seen - ids}
     if not table_failed:
+        # Those whom the config excludes for want of a group need none.
+        for column in data.exclude_if.missing:
+            if cells.find_column(groups.by, column):
+                lacking = ids - participants.with_a_level(tables, column, data.missing_values)
+                absent |= dict.fromkeys(lacking, f"{column} is missing")
         # A level may seem absent only because its files could not be read.
         grouping = groups if all_read else Groups(by=groups.by)
         with problems.gathering():
-            people = participants.join_participants(ids, tables, grouping, data.missing_values)
+            kept = ids - set(absent)
+            people = participants.join_participants(kept, tables, grouping, data.missing_values)
     trials.insert(1, "group", trials["participant"].map(people["group"]))
 
     order = f"column {data.columns.trial!r}" if rows.has(data.columns.trial) else "as the rows come"
+    carried = [f"Learning goes on when {column!r} changes" for column in data.carry_over]
     cohort = Cohort(
         trials.reset_index(drop=True),
         people,
         conditions,
         by=groups.by,
-        codings=[*book.describe(), f"Order of trials: {order}"],
+        codings=[*codings, f"Order of trials: {order}", *carried],
         tables=tables,
         missing_values=data.missing_values,
         accept=data.accept,
     )
-    absent = {person: "no trials" for person in rows.seen - ids}
     if listed:
         unseen = set(listed.values.index) - rows.seen
         absent |= dict.fromkeys(unseen, "in the participants table, but has no trials")
@@ -109,20 +130,16 @@ def _load(data: Data, groups: Groups, task: TaskDesign | None, problems: Problem
     }
     cohort = cohort.without(absent)
     if not table_failed:
-        cohort = apply_rules(cohort, data.exclude_if, _count_keys(trials, book), problems)
+        cohort = apply_rules(cohort, data.exclude_if, problems)
     if not problems:
         problems += check_someone_is_left(cohort, groups)
-    problems += suspicions(cohort.trials, data)
+    notes = _notes(cohort)
+    if not read:
+        problems += suspicions(cohort.trials, data)
+        notes += restless_note(cohort.trials)
     return replace(
-        cohort, remarks=[*rows.notes, *cohort.remarks, *_notes(cohort)], file_notes=rows.file_notes
+        cohort, remarks=[*rows.notes, *cohort.remarks, *notes], file_notes=rows.file_notes
     )
-
-
-def _count_keys(trials: pd.DataFrame, book: Codebook) -> pd.Series:
-    """How many different keys or sides each participant used, where the files say."""
-    answered = trials["choice"].notna()
-    keys = book.read("choice", answered, Problems(), gaps=True)[answered]
-    return keys.groupby(trials["participant"]).nunique()
 
 
 def _timings(rows: TrialRows, data: Data, problems: Problems) -> pd.DataFrame:
@@ -218,13 +235,6 @@ def _notes(cohort: Cohort) -> list[Note]:
         ),
     }
     notes = [Note(fact, who.index[who]) for fact, who in concerned.items() if who.any()]
-    changes = series["correct_option"].diff().abs()
-    if changes.count() >= 50 and changes.mean() > 0.25:
-        fact = (
-            f"The correct option changes on {changes.mean():.0%} of trials. Check that its column "
-            "gives the better option, not each trial's feedback or side"
-        )
-        notes.append(Note(fact))
     if any("NA" in group.split("/") for group in cohort.participants["group"].unique()):
         fact = "NA counts as a group. If it means missing, list it in data.missing_values"
         notes.append(Note(fact))

@@ -20,7 +20,7 @@ OWN_GROUP = "group_column"
 """Where a user's own column called `group` goes when it is not the whole label of the group."""
 
 # "NA" and "None" are left out, since they can name a region or a treatment.
-_NO_LABEL = {"", "n/a", "#n/a", "nan"}
+_NO_LABEL: set[str | float] = {"", "n/a", "#n/a", "nan"}
 
 
 @dataclass(frozen=True)
@@ -135,6 +135,37 @@ def join_participants(
     return pd.DataFrame({"group": label, **columns}, index=index).astype(str)
 
 
+def with_a_level(
+    tables: Sequence[ParticipantTable], column: str, missing_values: MissingValues
+) -> set[str]:
+    """Those whom some table gives a value of this `by` column."""
+    given = _given(tables, column, [], codes_of(missing_values, column))
+    return {person for _, values in given for person in values.index}
+
+
+def _given(
+    tables: Sequence[ParticipantTable],
+    column: str,
+    contrasted: list[str],
+    missing_values: Sequence[str],
+) -> list[tuple[ParticipantTable, pd.Series]]:
+    """The tables that have this column, and its cells that are labels."""
+    absent = _NO_LABEL - set(map(cells.plain, contrasted))
+    absent |= set(map(cells.code_key, missing_values))
+
+    def is_label(text: str) -> bool:
+        return cells.code_key(text) not in absent and not cells.FORMULA_ERROR.fullmatch(text)
+
+    found = [(t, t.values[name]) for t in tables if (name := find_column(t.values.columns, column))]
+    if not found:
+        known = [name for table in tables for name in table.values.columns]
+        raise FlexfitError(
+            f"groups.by: no column {column!r} has one value for each participant. "
+            + (suggest(column, known) if known else "Add a participants table that has it.")
+        )
+    return [(table, values[cells.per_value(values, is_label, bool)]) for table, values in found]
+
+
 def _levels(
     index: pd.Index,
     tables: Sequence[ParticipantTable],
@@ -143,23 +174,12 @@ def _levels(
     missing_values: Sequence[str],
 ) -> pd.Series:
     """Each participant's level of one `by` column."""
-    absent = (_NO_LABEL - set(map(cells.plain, contrasted))) | {
-        *map(cells.code_key, missing_values)
-    }
-    sources = [(t, name) for t in tables if (name := find_column(t.values.columns, column))]
-    if not sources:
-        known = [name for table in tables for name in table.values.columns]
-        raise FlexfitError(
-            f"groups.by: no column {column!r} has one value for each participant. "
-            + (suggest(column, known) if known else "Add a participants table that has it.")
-        )
+    sources = _given(tables, column, contrasted, missing_values)
     problems = Problems()
     level: dict[str, str] = {}
     place: dict[str, str] = {}
-    for table, name in sources:
-        for person, value in table.values[name].reindex(index).dropna().items():
-            if cells.code_key(value) in absent or cells.FORMULA_ERROR.fullmatch(value):
-                continue
+    for table, values in sources:
+        for person, value in values.reindex(index).dropna().items():
             place.setdefault(person, table.locate(person))
             if cells.code_key(level.setdefault(person, value)) != cells.code_key(value):
                 problems.append(
@@ -176,8 +196,11 @@ def _levels(
         where = (
             f"{places[0]}, column {column!r} is missing" if places else f"no row gives a {column!r}"
         )
-        problems.append(
-            f"Participant {person!r} has no group: {where}. Add it, or list the ID in data.exclude."
+        problems.append(f"Participant {person!r} has no group: {where}.")
+    if len(ungrouped):
+        problems[-1] += (
+            " Add it, or list the ID in data.exclude. To leave out all who have none, write "
+            f"data.exclude_if: {{missing: {column}}}."
         )
     levels = pd.Series(level, name=column, dtype=object)
     with problems.gathering():

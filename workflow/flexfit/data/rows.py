@@ -1,6 +1,7 @@
 """The rows of all trial files as one table of text, less those that are not trials."""
 
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,8 @@ from flexfit.data.tables import MAX_CELLS, MAX_ROWS, read_table
 from flexfit.errors import FlexfitError
 
 _OPTIONAL_ROLES = ("correct_option", "trial", "onset", "duration", "rt")
-_ROLES = ("choice", "outcome", "correct", "side_of_a", "side_of_correct", *_OPTIONAL_ROLES)
+_SIDES = ("side_of_a", "side_of_correct")
+_ROLES = ("choice", "outcome", "rewarded_option", "correct", *_SIDES, *_OPTIONAL_ROLES)
 
 
 @dataclass
@@ -95,11 +97,11 @@ def _read_files(
     problems: Problems,
 ) -> TrialRows:
     roles, columns = role_columns(data), data.columns
-    sided = columns.side_of_a or columns.side_of_correct
-    may_lack = [*_OPTIONAL_ROLES, *(["choice"] if columns.correct and not sided else [])]
+    may_lack = [*_OPTIONAL_ROLES, *(["choice"] if columns.correct and not columns.sided else [])]
     optional = [role for role in may_lack if roles.get(role) == role]
     named = [name for role, name in roles.items() if role not in optional]
     named += [*id_columns, *columns.run, *columns.condition, *data.missed_when, *data.keep_rows]
+    named += chain(*data.inputs.values())
     wanted = [name for name in dict.fromkeys(named) if not find_column(fields, name)]
     tables, failures, n_rows = {}, Problems(), 0
     spelling = {cells.name_key(name): name for name in [*optional, *wanted]}

@@ -20,19 +20,24 @@ def arrange(rows: TrialRows, data: Data, problems: Problems) -> tuple[pd.DataFra
     run, runs = _cross(rows, data.columns.run, {}, problems)
     numbered = rows.has(data.columns.trial)
     trial = _trial_numbers(rows, data.columns.trial, problems) if numbered else None
-    keys = np.array(
-        [
-            pd.factorize(rows.participant, sort=True)[0],
-            conditions.index.get_indexer(condition),
-            runs.index.get_indexer(run),
-        ]
-    )
+    # Conditions that differ only in what carries over share a series.
+    afresh = conditions.drop(columns=data.carry_over).to_numpy()
+    start = pd.Series(pd.factorize(pd.Series(map(tuple, afresh)))[0], conditions.index)
+    person = pd.factorize(rows.participant, sort=True)[0]
+    keys = np.array([person, condition.map(start).fillna(0), runs.index.get_indexer(run)])
     order = np.lexsort((rows.table.index if trial is None else trial, *keys[::-1]))
     trials = pd.DataFrame({"participant": rows.participant, "condition": condition, "run": run})
     trials = trials.iloc[order].astype(str)
     trials["series"] = np.r_[0, np.diff(keys[:, order]).any(axis=0).cumsum()]
     trials["position"] = trials.groupby("series").cumcount()
     trials["trial"] = trials["position"] + 1 if trial is None else trial
+    for factor, levels in conditions.items():
+        level = trials[f"factor.{factor}"] = trials["condition"].map(levels)
+        if factor in data.carry_over and level.groupby(trials["series"]).nunique().max() < 2:
+            problems.append(
+                f"data.carry_over: {factor!r} never changes within a run. Remove it there, or "
+                "take whatever parts its blocks out of data.columns.run and .condition."
+            )
     if trial is not None:
         _check_numbers(trials, rows, problems)
     elif not numbered:

@@ -3,6 +3,7 @@ one task. The evidence lies in the columns that the config does not name."""
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,8 @@ from flexfit.data import cells
 from flexfit.data.cells import listing
 from flexfit.data.rows import TrialRows, role_columns
 from flexfit.data.series import SPLIT, name_series
-from flexfit.data.suspicions import OVERWHELMING
+from flexfit.data.suspicions import OVERWHELMING, changes_in
+from flexfit.data.trials import option_count
 
 # A name makes weaker evidence enough. No check needs one.
 _NUMBER = r".?(id|n|nr|no|num|number|name|type)?"
@@ -28,10 +30,8 @@ def check_structure(trials: pd.DataFrame, rows: TrialRows, data: Data) -> list[s
     """Problems of the arranged `trials`, whose index points into `rows`."""
     columns = data.columns
     named = [*role_columns(data).values(), *columns.participant, *columns.run, *columns.condition]
-    used = set(map(cells.name_key, [*named, *data.missed_when]))
+    used = set(map(cells.name_key, [*named, *data.missed_when, *chain(*data.inputs.values())]))
     spare = rows.table.loc[trials.index, [c for c in rows.table if cells.name_key(c) not in used]]
-    # `paid` is +1 where the feedback spoke for A, and −1 where it spoke for B.
-    trials = trials.assign(paid=(2 * trials["choice"] - 1) * trials["outcome"])
     if columns.trial and not rows.has(columns.trial):
         for _, text in spare.items():
             if (index := _out_of_order(trials, text)) is not None:
@@ -45,8 +45,9 @@ def check_structure(trials: pd.DataFrame, rows: TrialRows, data: Data) -> list[s
         return []
     return [
         f"{rows.locate(index)}: column {name!r} changes within the trials of "
-        f"{name_series(trials.loc[index])}. {SPLIT} If learning goes on across them, and they "
-        "need no parameters of their own, add merged_sessions to data.accept."
+        f"{name_series(trials.loc[index])}. {SPLIT} If learning goes on across conditions, list "
+        "the column in data.carry_over too. If it goes on and they need no parameters of their "
+        "own, add merged_sessions to data.accept."
         for name, text in spare.items()
         if (index := _unmapped_part(trials, text)) is not None
     ]
@@ -71,15 +72,15 @@ def _out_of_order(trials: pd.DataFrame, text: pd.Series) -> int | None:
 
 
 def _follows_feedback(trials: pd.DataFrame) -> pd.Series:
-    """1 where the choice is the option that the last row's feedback spoke for."""
-    return (1 + (2 * trials["choice"] - 1) * trials.groupby("series")["paid"].shift()) / 2
+    """1 where the choice stays after a win or shifts after a loss, and 0 where it does not."""
+    had_won = trials.groupby("series")["outcome"].shift() > 0
+    return (changes_in(trials, "choice") - had_won).abs()
 
 
 def _repeated_rows(trials: pd.DataFrame, spare: pd.DataFrame, rows: TrialRows) -> Iterator[str]:
     """Where each trial fills k rows, something new happens only on every kth."""
     answered = trials.dropna(subset="choice")
-    state = (4 * answered["choice"] + answered["outcome"]).groupby(answered["series"])
-    news = answered[state.diff().fillna(0) != 0]
+    news = answered[changes_in(answered, "choice") + changes_in(answered, "outcome") > 0]
     gaps = news.groupby("series")["position"].diff().dropna().astype(int)
     if gaps.empty:
         return
@@ -129,7 +130,16 @@ def _unmapped_part(trials: pd.DataFrame, text: pd.Series) -> int | None:
     if _counts_reversals(trials[affected], changes[affected], stretch[affected]):
         return None
     steps = cells.number_or_nan(text).groupby(series).diff()[changes]
-    return None if (steps == 1).all() and _learning_goes_on(trials, changes) else changes.idxmax()
+    pauses = _learning_goes_on(trials, changes) or _within_blocks(trials, changes, stretch)
+    return None if (steps == 1).all() and pauses else changes.idxmax()
+
+
+def _within_blocks(trials: pd.DataFrame, changes: pd.Series, stretch: pd.Series) -> bool:
+    """Whether a column only cuts up blocks that carry over, as a scanner's runs may."""
+    block = trials["condition"]
+    carried = (block.groupby(trials["series"]).nunique() > 1).all()
+    inside = (block == block.shift())[changes].all()
+    return carried and inside and (block.groupby(stretch).nunique() == 1).mean() > 0.5
 
 
 def _counts_reversals(trials: pd.DataFrame, changes: pd.Series, stretch: pd.Series) -> bool:
@@ -150,20 +160,22 @@ def _counts_reversals(trials: pd.DataFrame, changes: pd.Series, stretch: pd.Seri
 
 def _feedback_flips(trials: pd.DataFrame, stretch: pd.Series) -> bool:
     """Whether feedback favours one option all through a stretch, and the other after it."""
-    paid = trials["paid"]
+    # For each option, how far the feedback spoke for it: ±1 if there are two.
+    chosen = 2 * pd.get_dummies(trials["choice"], dtype=float) - 2 / option_count(trials)
+    paid = chosen.mul(np.sign(trials["outcome"]).replace(0, -1), axis=0)
     since, until = (paid.groupby(stretch).cumcount(ascending=way) for way in (True, False))
 
-    def agreement(before: pd.Series, after: pd.Series) -> float:
+    def agreement(before: pd.DataFrame, after: pd.DataFrame) -> float:
         earlier, later = (
             part.groupby([trials["series"], stretch]).mean() for part in (before, after)
         )
-        return (earlier.groupby(level=0).shift() * later).mean()
+        return (earlier.groupby(level=0).shift() * later).mean().mean()
 
     # The next reversal may come soon or late, so several spans are tried. A stretch with a
     # reversal inside it favours an option at its end far more than as a whole.
-    spans = (paid.where(since < span) for span in (8, 20, len(paid)))
+    spans = (paid.where(since < span, axis=0) for span in (8, 20, len(paid)))
     return any(
-        agreement(paid, after) < min(-0.02, 0.5 * agreement(paid.where(until < 20), after))
+        agreement(paid, after) < min(-0.02, 0.5 * agreement(paid.where(until < 20, axis=0), after))
         for after in spans
     )
 

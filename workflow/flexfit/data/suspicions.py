@@ -12,6 +12,8 @@ import pandas as pd
 
 from flexfit.config.data import Data
 from flexfit.data.cells import listing
+from flexfit.data.notes import Note
+from flexfit.data.trials import option_count, recoded
 
 OVERWHELMING = 5.0
 """Standard errors; chance goes this far about once in three million."""
@@ -20,6 +22,7 @@ OVERWHELMING = 5.0
 def suspicions(trials: pd.DataFrame, data: Data) -> list[str]:
     """A problem for each sign of a mistake, but for the checks that `data.accept` overrules."""
     checks: dict[str, Callable[[pd.DataFrame, Data], Iterator[str]]] = {
+        "outcome_is_option": _outcome_is_option,
         "choice_is_accuracy": _choice_is_accuracy,
         "choice_is_side": _choice_is_side,
         "swapped_outcomes": _swapped_outcomes,
@@ -33,8 +36,10 @@ def suspicions(trials: pd.DataFrame, data: Data) -> list[str]:
     if answered.empty:
         return []
     found = {name: list(check(answered, data)) for name, check in checks.items()}
+    # Either of these mistakes trips the checks after it as well, whose advice would mislead.
+    if found["outcome_is_option"] and "outcome_is_option" not in data.accept:
+        found["choice_is_accuracy"] = found["choice_is_side"] = found["swapped_outcomes"] = []
     if found["choice_is_accuracy"]:
-        # That mistake trips the next two checks as well, whose advice would mislead.
         found["choice_is_side"] = found["swapped_outcomes"] = []
     return [
         f"{problem} If the data are right, add {name} to data.accept."
@@ -44,16 +49,28 @@ def suspicions(trials: pd.DataFrame, data: Data) -> list[str]:
     ]
 
 
+def same(first: pd.Series, second: pd.Series) -> pd.Series:
+    """1 where they are equal, 0 where they differ, and NaN where either is unknown."""
+    return 1 - (first - second).abs().clip(upper=1)
+
+
+def changes_in(trials: pd.DataFrame, column: str) -> pd.Series:
+    """1 where the column differs from the row before in its series, and 0 where it does not."""
+    return 1 - same(trials[column], trials.groupby("series")[column].shift())
+
+
 def _with_history(trials: pd.DataFrame) -> pd.DataFrame:
-    won = (trials["outcome"] + 1) / 2
-    follows = trials["position"] > 0
+    won = np.sign(trials["outcome"]).clip(lower=0)
+    chose_a, follows = same(trials["choice"], pd.Series(1, trials.index)), trials["position"] > 0
     person, people = pd.factorize(trials["participant"])
     history = trials.assign(
         participant=pd.Categorical.from_codes(person, people),
         won=won,
+        chose_a=chose_a,
         had_won=won.shift().where(follows),
-        stayed=1 - trials["choice"].diff().abs().where(follows),
-        right=1 - (trials["choice"] - trials["correct_option"]).abs(),
+        had_chosen_a=chose_a.shift().where(follows),
+        stayed=1 - changes_in(trials, "choice"),
+        right=same(trials["choice"], trials["correct_option"]),
         quarter=4 * trials["position"] // trials.groupby("series")["position"].transform("size"),
     )
     return history.dropna(subset="choice")
@@ -73,8 +90,29 @@ def _effect(trials: pd.DataFrame, cause: str, result: str, by: str | None = None
     return effects[(counts["n1"] >= 5) & (counts["n0"] >= 5)]
 
 
+def _feedback_column(data: Data) -> str:
+    return f"Column {data.columns.outcome or data.columns.rewarded_option!r}"
+
+
+def _outcome_is_option(trials: pd.DataFrame, data: Data) -> Iterator[str]:
+    """Taking "A paid" for "won", or the reverse, turns the feedback round after choices of B."""
+    z = _effect(trials, "had_won", "stayed", "had_chosen_a")["z"]
+    pays = _effect(trials, "right", "won", "chose_a")["z"]
+    if any(x.min() < -2 and x.max() > 2 and np.ptp(x) > OVERWHELMING * 2**0.5 for x in (z, pays)):
+        advice = (
+            "If it gives the option that paid, name it in data.columns.rewarded_option instead."
+            if data.columns.outcome
+            else "If it gives the feedback, name it in data.columns.outcome instead."
+        )
+        yield (
+            f"{_feedback_column(data)}: what counts as a win works like one after a choice of one "
+            f"option, but like a loss after the other. {advice}"
+        )
+
+
 def _swapped_outcomes(trials: pd.DataFrame, data: Data) -> Iterator[str]:
-    column = f"Column {data.columns.outcome!r}"
+    column = _feedback_column(data)
+    coding = "data.outcomes" if data.columns.outcome else "its codes in data.codings"
     overall = _effect(trials, "right", "won")
     each = _effect(trials, "right", "won", "participant")
     everyone = (overall["z"] < -OVERWHELMING).any()
@@ -82,7 +120,7 @@ def _swapped_outcomes(trials: pd.DataFrame, data: Data) -> Iterator[str]:
     if everyone or len(people):
         yield (
             f"{column}: the correct option loses more often than the other one"
-            f"{'' if everyone else f' for {listing(people)}'}. Win and loss (data.outcomes) or "
+            f"{'' if everyone else f' for {listing(people)}'}. Win and loss ({coding}) or "
             "the codes of the correct option seem to be swapped."
         )
         return
@@ -94,15 +132,15 @@ def _swapped_outcomes(trials: pd.DataFrame, data: Data) -> Iterator[str]:
         if len(members) >= 3 and most and evidence < -OVERWHELMING:
             yield (
                 f"{column}: people in group {label!r} repeat a choice far more often after a loss "
-                "than after a win. Win and loss seem to be swapped in data.outcomes."
+                f"than after a win. Win and loss seem to be swapped. Check {coding}."
             )
 
 
 def _outcome_is_accuracy(trials: pd.DataFrame, data: Data) -> Iterator[str]:
     """The values alone cannot tell this from a task that never misleads, so the name counts too."""
     scored = trials.dropna(subset="right")
-    named_so = re.search(r"corr|acc", data.columns.outcome, re.IGNORECASE)
-    reverses_rarely = scored.groupby("series")["correct_option"].diff().abs().mean() < 0.25
+    named_so = re.search(r"corr|acc", data.columns.outcome or "", re.IGNORECASE)
+    reverses_rarely = changes_in(scored, "correct_option").mean() < 0.25
     if named_so and reverses_rarely and (scored["right"] == scored["won"]).all():
         yield (
             f"Column {data.columns.outcome!r} is a win exactly when the choice is correct. If "
@@ -113,7 +151,7 @@ def _outcome_is_accuracy(trials: pd.DataFrame, data: Data) -> Iterator[str]:
 def _choice_is_accuracy(trials: pd.DataFrame, data: Data) -> Iterator[str]:
     """One "option" wins whichever is correct or, where that is unknown, from start to end."""
     correct_options = trials["correct_option"].nunique()
-    if correct_options == 1 and not data.columns.correct:
+    if option_count(trials) > 2 or (correct_options == 1 and not data.columns.correct):
         return
     by, parts = ("correct_option", 2) if correct_options == 2 else ("quarter", 4)
     each = _effect(trials, "choice", "won", by)
@@ -142,11 +180,11 @@ def _choice_is_side(trials: pd.DataFrame, data: Data) -> Iterator[str]:
         )
         return
     # Even for a coin-flipper, the option that paid last time tends to pay again.
-    a_paid = 1 - (trials["choice"] - trials["won"]).abs()
+    a_paid = same(trials["chose_a"], trials["won"])
     pairs = pd.DataFrame({"before": a_paid.groupby(trials["series"]).shift(), "now": a_paid})
     lasts = _effect(pairs, "before", "now")
     skilled = trials["won"].mean() > 0.55 + OVERWHELMING * 0.5 / np.sqrt(len(trials))
-    aimless = trials["stayed"].mean() < 0.57
+    aimless = trials["stayed"].mean() < 1 / option_count(trials) + 0.07
     if skilled and aimless and (lasts["effect"] + 2 * lasts["error"] < 0.12).any():
         yield (
             f"Column {data.columns.choice!r}: people win {trials['won'].mean():.0%} of trials, "
@@ -168,7 +206,7 @@ def _is_nil(effect: pd.DataFrame) -> bool:
 
 def _restless_correct_option(trials: pd.DataFrame, data: Data) -> Iterator[str]:
     """People who follow feedback chose pictures, even if the column only says which one paid."""
-    changes = trials.groupby("series")["correct_option"].diff().abs().dropna()
+    changes = changes_in(trials, "correct_option").dropna()
     restless = len(changes) >= 30 and changes.mean() - 3 * changes.sem() > 0.25
     if restless and not (_effect(trials, "had_won", "stayed")["z"] > 3).any():
         yield (
@@ -178,8 +216,23 @@ def _restless_correct_option(trials: pd.DataFrame, data: Data) -> Iterator[str]:
         )
 
 
+def restless_note(trials: pd.DataFrame) -> list[Note]:
+    changes = changes_in(trials, "correct_option")
+    fact = (
+        f"The correct option changes on {changes.mean():.0%} of trials. Check that its column "
+        "gives the better option, not the one that paid (data.columns.rewarded_option) or a side"
+    )
+    return [Note(fact)] if changes.count() >= 50 and changes.mean() > 0.25 else []
+
+
 def _one_sided_feedback(trials: pd.DataFrame, data: Data) -> Iterator[str]:
     """One code can be the better result in one condition and the worse in another."""
+    if data.outcomes.win_above is not None and trials["won"].nunique() == 1 and len(trials) >= 30:
+        yield (
+            f"{_feedback_column(data)}: {'every' if trials['won'].any() else 'no'} amount is above "
+            "data.outcomes.win_above. Set that between the good and the bad results."
+        )
+        return
     for part in ("condition", "run", "group"):
         won = trials.groupby(part)["won"].agg(["mean", "size"])
         lopsided = won["mean"][(won["size"] >= 30) & won["mean"].isin([0, 1])]
@@ -187,7 +240,7 @@ def _one_sided_feedback(trials: pd.DataFrame, data: Data) -> Iterator[str]:
             label, lacking = lopsided.index[0], "loss" if lopsided.iloc[0] else "win"
             level = label if part == "condition" else "CONDITION"
             yield (
-                f"Column {data.columns.outcome!r}: {part} {label!r} has no {lacking}. A win is the "
+                f"{_feedback_column(data)}: {part} {label!r} has no {lacking}. A win is the "
                 "better of two results, even if it is 0. Give a condition its own codes, as in "
                 f"data.outcomes.by_condition: {{{level}: {{win: 0, loss: -1}}}}."
             )
@@ -233,7 +286,8 @@ def _at_a_deadline(trials: pd.DataFrame) -> pd.DataFrame:
 
 
 def _duplicate_participants(trials: pd.DataFrame, data: Data) -> Iterator[str]:
-    codes = (2 * trials["choice"] + trials["won"]).to_numpy(dtype=np.int8)
+    options = option_count(trials)
+    codes = (2 * (recoded(trials["choice"], options) - 1) + trials["won"]).to_numpy(dtype=np.int8)
     times = trials["rt"].fillna(0).to_numpy()
     starts = np.flatnonzero(np.diff(trials["series"], prepend=-1))
     owners = (trials["participant"].iloc[starts].astype(str)).tolist()
@@ -257,7 +311,7 @@ def _duplicate_participants(trials: pd.DataFrame, data: Data) -> Iterator[str]:
         if original == number and not doubled:
             continue
         if key not in surprise:
-            surprise[key] = _bits(np.frombuffer(key, dtype=np.int8))
+            surprise[key] = _bits(np.frombuffer(key, dtype=np.int8), options)
         bits = surprise[key]
         twin_rts = parts[original][1] if original != number else np.roll(rts, half)
         if len(np.unique(rts)) > 10 and len(np.unique(twin_rts)) > 10:
@@ -274,7 +328,7 @@ def _duplicate_participants(trials: pd.DataFrame, data: Data) -> Iterator[str]:
             )
 
 
-def _bits(codes: np.ndarray) -> float:
+def _bits(codes: np.ndarray, options: int) -> float:
     """How much of a series of choices a habit cannot explain.
 
     Two people who always stay, alternate or shift after two losses will match on a fixed
@@ -282,12 +336,13 @@ def _bits(codes: np.ndarray) -> float:
     Learners who hardly ever explore will match too, so for them nothing counts.
     """
     stayed, won = (np.diff(codes // 2) == 0).astype(int), codes % 2
-    chose, paid = 2 * (codes // 2) - 1, np.where(codes // 2 == won, 1.0, -1.0)
     rates = np.linspace(0.1, 1, 46)
-    values, departures = np.zeros_like(rates), np.zeros_like(rates)
-    for choice, payoff in zip(chose, paid, strict=True):
-        departures += choice * values < -0.1
-        values += rates * (payoff - values)
+    values, departures = np.zeros((options, len(rates))), np.zeros_like(rates)
+    for choice, payoff in zip(codes // 2, 2 * won - 1, strict=True):
+        departures += values[choice] < values.max(axis=0) - 0.2
+        values += rates * (
+            np.where(np.arange(options) == choice, payoff, -payoff)[:, None] - values
+        )
     if departures.min() <= 1:
         return 0.0
     context = 4 * won[1:-1] + 2 * won[:-2] + stayed[:-1]

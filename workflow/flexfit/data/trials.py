@@ -8,7 +8,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from flexfit.config.card_sorting import Procedure
 from flexfit.files import digest
+
+LETTERS = "ABCDEFGH"  # the options' names
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,7 @@ class Trials:
     correct: NDArray = field(default_factory=lambda: np.zeros(0))  # the option; 0 if unknown
     options: int = 2
     factors: dict[str, list[str]] = field(default_factory=dict)  # levels in each of `conditions`
+    procedure: Procedure | None = None  # of a card-sorting test
 
     def __post_init__(self) -> None:
         if not self.correct.size:
@@ -44,7 +48,7 @@ class Trials:
         condition = pd.Index(conditions).get_indexer(trials["condition"])
         carried = np.diff(condition, prepend=0)[trials["position"] > 0].any()
         participant, participants = pd.factorize(trials["participant"].iloc[starts])
-        options = int(trials["options"].iloc[0]) if "options" in trials else 2
+        options = option_count(trials)
         codes = recoded(trials.reindex(columns=["choice", "correct_option"]), options).fillna(0)
         outcome = trials["outcome"].fillna(0)
         # Only misses lack inputs. They borrow a neighbour's, for simulations that answer them.
@@ -142,6 +146,8 @@ class Trials:
     @cached_property
     def reversal(self) -> NDArray:
         """The first trial on which another option is known to be correct."""
+        if self.procedure:  # the right pile moves with every card
+            return np.zeros(self.correct.shape, bool)
         before = self._correct_before
         return (self.correct > 0) & (before > 0) & (before != self.correct)
 
@@ -206,6 +212,11 @@ class Trials:
 def recoded[T: (pd.Series, pd.DataFrame)](codes: T, options: int) -> T:
     """From options' numbers to the codes of tidy trials, or back. Of two, A is 1 and B is 0."""
     return 2 - codes if options == 2 else codes
+
+
+def option_count(trials: pd.DataFrame) -> int:
+    """Tidy trials state it only if it is more than two."""
+    return int(trials["options"].iloc[0]) if "options" in trials and len(trials) else 2
 
 
 def input_columns(name: str, options: int) -> list[str]:

@@ -10,12 +10,16 @@ from flexfit.analyses.section import Run
 from flexfit.tables import NO_TABLE
 from flexfit.tasks.bandits.curves import curve_axes
 from flexfit.tasks.bandits.task import Task
+from flexfit.tasks.task import task_of
 
 
 def compute(run: Run) -> Behaviour:
     analysis = run.study.main
     measured, groups = analysis.measured, analysis.sizes.index
-    everyone, tasks = analysis.trials(), {group: Task(analysis.trials(group)) for group in groups}
+    everyone, tasks = (
+        analysis.trials(),
+        {group: task_of(analysis.trials(group)) for group in groups},
+    )
     curves = pd.concat(observed_curves(task).assign(group=g) for g, task in tasks.items())
     chance = chance_tests(everyone.chance, measured.behaviour, measured.phase_accuracy)
     if len(chance):

@@ -1,5 +1,7 @@
 """Accuracy, feedback sensitivity and errors, for each participant in each condition."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -108,21 +110,22 @@ def _criterion_measures(trials: Trials, criterion: Criterion, unit: Units) -> di
     }
 
 
+type Measure = Callable[[Trials], dict[str, NDArray]]
+
+
 class Measured(Tables):
     behaviour: pd.DataFrame
     phase_accuracy: pd.DataFrame  # where the task reverses
 
 
-def behaviour_tables(
-    trials: Trials, groups: pd.Series, criterion: Criterion | None = None
-) -> Measured:
+def behaviour_tables(trials: Trials, groups: pd.Series, measure: Measure = measure) -> Measured:
     """`groups` has each participant's group."""
     table, unit = units(trials).reset_index(drop=True), Units(trials)
     table.insert(1, "group", table["participant"].map(groups))
     behaviour = table.assign(
         n_trials=np.bincount(unit.of_trial),
         n_missed=unit.count(trials.choice == 0).astype(int),
-        **measure(trials, criterion=criterion),
+        **measure(trials),
     )
     phases = NO_TABLE
     if trials.reversal.any():

@@ -21,6 +21,9 @@ class Schedule:
     design: TaskDesign | None = None
     amounts: NDArray | None = None  # of a loss and a win, as (trial, option, 2); by default ∓1
 
+    def game(self, sets: int, noise: Noise) -> Game:
+        return Game(self, sets, noise)
+
     def repeated(self, times: int) -> Schedule:
         trials = self.trials.of_series(np.tile(np.arange(len(self.trials.length)), times))
         amounts = None if self.amounts is None else np.tile(self.amounts, (times, 1, 1))

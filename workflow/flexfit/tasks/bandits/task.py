@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from flexfit.config.task import TaskDesign
 from flexfit.data.trials import Trials
 from flexfit.tasks.bandits.curves import Curves, Grid, next_flagged
-from flexfit.tasks.bandits.measures import criterion_met, measure
+from flexfit.tasks.bandits.measures import criterion_met, measure, progress
 from flexfit.tasks.bandits.schedules import Schedule
 
 
@@ -115,6 +115,38 @@ class Task:
             f"{replayed}. Where one chose as the participant did, it got the recorded feedback. "
             f"The feedback of an option not chosen was not recorded, and was taken as {source}."
         )
+
+
+def contradictions(design: TaskDesign, trials: Trials) -> list[str]:
+    """Problems where the recorded trials cannot have come from this design."""
+    problems = []
+    if (longest := trials.length.max()) > design.trials:
+        problems.append(
+            f"task.trials is {design.trials}, but a run has {longest} trials. Correct it, or "
+            "name the column that marks runs in data.columns.run."
+        )
+    if not ((criterion := design.criterion) and trials.reversal.any()):
+        return problems
+    streak, length = (x[np.roll(trials.reversal, -1)] for x in progress(trials))
+    # A miss can hide a streak, so only a majority of reversals counts against it.
+    if np.median(streak) < criterion.correct_in_a_row:
+        problems.append(
+            f"task.criterion.correct_in_a_row is {criterion.correct_in_a_row}, but half the "
+            f"reversals came after {np.median(streak):g} or fewer. Correct it or, if reversals "
+            "did not wait for learning, remove task.criterion."
+        )
+    if np.mean(length < criterion.block_trials[0]) > 0.05:
+        problems.append(
+            f"task.criterion.block_trials starts at {criterion.block_trials[0]}, but reversals "
+            f"came after as few as {length.min()} trials. With no least length, write [1, 1]."
+        )
+    most = np.add.reduceat(trials.reversal, trials.offset, dtype=int).max()
+    if most > (criterion.max_reversals or most):
+        problems.append(
+            f"task.criterion.max_reversals is {criterion.max_reversals}, but a run has {most} "
+            "reversals. Correct it or, if no number of reversals ended a run, write null."
+        )
+    return problems
 
 
 def _rates(cell: NDArray, won: NDArray, cells: int) -> NDArray:
