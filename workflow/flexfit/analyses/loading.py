@@ -48,6 +48,8 @@ def _checked(study: Study, problems: Problems) -> Study:
     for kind in sections_of(study):
         with problems.gathering():
             problems += kind.check(study)
+        with problems.gathering():
+            study.supplements.update(kind.read(study))
     problems.raise_any()
     return study
 
