@@ -40,10 +40,13 @@ def test_ordinary_aliases_and_long_lists_are_read(write):
             "variations: {v: {subset: {where: {iq: {min: low}}}}}",
             "variations.v.subset.where.iq.min: expected a number, but found 'low'.",
         ),
-        ("data: {trials: t, options: [1]}", "data.options: the list is too short."),
         (
-            "data: {trials: t, options: [1, 2, 3]}",
-            "data.options: expected a list of at most 2 or 'per_run', but found ['1', '2', '3'].",
+            "data: {trials: t, options: [1]}",
+            "data.options: expected a list of at least 2 or 'per_run', but found ['1'].",
+        ),
+        (
+            "data: {trials: t, carry_over: block}",
+            "data: `carry_over` names 'block', which is not in `columns.condition` [].",
         ),
     ],
 )

@@ -85,8 +85,12 @@ class Analysis:
 
     @cached_property
     def comparisons(self) -> list[Comparison]:
+        return self.comparisons_by(None)
+
+    def comparisons_by(self, factors: list[str] | None) -> list[Comparison]:
+        """For a parameter that varies by these condition columns, or by all."""
         cells = self.cohort.groups.loc[self.sizes.index]
-        return comparisons(cells, self.groups.contrast, self.cohort.conditions)
+        return comparisons(cells, self.groups.contrast, self.cohort.conditions, factors)
 
     def tidy(self, table: pd.DataFrame) -> pd.DataFrame:
         """No table if it has no rows, and no condition column if there are no conditions."""

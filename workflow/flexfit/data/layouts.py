@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from flexfit.config.data import Data, Range
+from flexfit.config.data import Data, Range, Source
 from flexfit.data import cells
 from flexfit.data.cells import code_key, listing, natural_key
 from flexfit.data.exclusions import within
@@ -14,7 +14,7 @@ from flexfit.data.series import name_series
 from flexfit.data.trials import LETTERS
 
 
-def marked_missed(rows: TrialRows, data: Data) -> pd.Series:
+def marked_missed(rows: TrialRows, data: Source) -> pd.Series:
     """The rows that `missed_when` marks."""
     missed = pd.Series(False, index=rows.table.index)
     for column, mark in data.missed_when.items():

@@ -133,10 +133,10 @@ def _load(
         cohort = apply_rules(cohort, data.exclude_if, problems)
     if not problems:
         problems += check_someone_is_left(cohort, groups)
-    notes = _notes(cohort)
+    notes = []
     if not read:
         problems += suspicions(cohort.trials, data)
-        notes += restless_note(cohort.trials)
+        notes = _notes(cohort) + restless_note(cohort.trials)
     return replace(
         cohort, remarks=[*rows.notes, *cohort.remarks, *notes], file_notes=rows.file_notes
     )

@@ -96,9 +96,8 @@ def _feedback_column(data: Data) -> str:
 
 def _outcome_is_option(trials: pd.DataFrame, data: Data) -> Iterator[str]:
     """Taking "A paid" for "won", or the reverse, turns the feedback round after choices of B."""
-    z = _effect(trials, "had_won", "stayed", "had_chosen_a")["z"]
-    pays = _effect(trials, "right", "won", "chose_a")["z"]
-    if any(x.min() < -2 and x.max() > 2 and np.ptp(x) > OVERWHELMING * 2**0.5 for x in (z, pays)):
+    stays = _effect(trials, "had_won", "stayed", "had_chosen_a")
+    if _opposed(stays, 0.05) or _opposed(_effect(trials, "right", "won", "chose_a"), 0.25):
         advice = (
             "If it gives the option that paid, name it in data.columns.rewarded_option instead."
             if data.columns.outcome
@@ -108,6 +107,12 @@ def _outcome_is_option(trials: pd.DataFrame, data: Data) -> Iterator[str]:
             f"{_feedback_column(data)}: what counts as a win works like one after a choice of one "
             f"option, but like a loss after the other. {advice}"
         )
+
+
+def _opposed(effects: pd.DataFrame, least: float) -> bool:
+    """Whether two effects of at least this size plainly have opposite signs."""
+    z = effects["z"][(effects["effect"].abs() > least) & (effects["z"].abs() > 2)]
+    return z.min() < 0 < z.max() and z.max() - z.min() > OVERWHELMING * np.sqrt(2)
 
 
 def _swapped_outcomes(trials: pd.DataFrame, data: Data) -> Iterator[str]:
