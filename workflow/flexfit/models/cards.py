@@ -243,11 +243,15 @@ def _with_part(card: dict[str, Any], name: str) -> dict[str, Any]:
 
 
 def _finished(card: dict[str, Any], options: int) -> dict[str, Any]:
-    """With the choice rule's parameters last, and no alpha among more than two options."""
+    """With the choice rule's parameters last, and nothing that sets A against B among more."""
     parameters = dict(card["parameters"])
     parameters |= {name: parameters.pop(name) for name in ("beta", "alpha") if name in parameters}
     if options > 2:
         parameters.pop("alpha", None)
+        at_choice = dict(card["regressors"]["at_choice"])
+        at_choice.pop("preference", None)
+        at_choice.pop("chance_a", None)
+        card["regressors"] |= {"at_choice": {"chance": "chance"} | at_choice}
     return card | {"parameters": parameters, "options": options}
 
 

@@ -9,41 +9,48 @@ from numpy.typing import NDArray
 from flexfit.data.trials import Trials
 from flexfit.models.cards import Model
 from flexfit.models.play import Agents, draw, steps
-from flexfit.tasks.bandits.schedules import Game, Rows, Schedule
+from flexfit.tasks.bandits.schedules import Feedback, Game, Rows, Schedule
 
 AGENTS_AT_ONCE = 16_000  # few enough to stay in the processor's cache
 
 
 def _turns(
     model: Model, schedule: Schedule, values: NDArray, seed: int, shared_noise: bool = False
-) -> Iterator[tuple[Rows, NDArray, NDArray, tuple[NDArray, NDArray, NDArray]]]:
-    """Position by position: the series, their trials, the options' chances and the answer."""
-    agents, rng, length = Agents(model, values), np.random.default_rng(seed), schedule.trials.length
+) -> Iterator[tuple[Rows, NDArray, NDArray, Feedback]]:
+    """Position by position: the series, their trials, the options' chances and the feedback."""
+    agents, rng = Agents(model, schedule.trials, values), np.random.default_rng(seed)
+    length, sets = schedule.trials.length, values.shape[-2]
 
     def noise(rows: Rows) -> NDArray:
-        return rng.random((len(length[rows]), 1 if shared_noise else values.shape[1]))
+        return rng.random((len(length[rows]), 1 if shared_noise else sets))
 
-    game = Game(schedule, values.shape[1], noise)
+    game = Game(schedule, sets, noise)
     for position, (rows, trials) in enumerate(steps(length)):
-        chances = agents.chances(rows, {})
-        choice, outcome, _ = answer = game.answer(
-            rows, trials, draw(chances, noise(rows)), is_first=position == 0
-        )
+        chances = agents.chances(rows, trials)
+        found = game.feedback(rows, trials, draw(chances, noise(rows)), is_first=position == 0)
         if game.follows_first_choice and position == 0:
             chances = np.ones_like(chances)  # whichever is chosen is surely correct
-        agents.learn(rows, {"choice": choice, "outcome": outcome.astype(float)})
-        yield rows, trials, chances, answer
+        paid = (found.paid == option for option in range(1, model.options + 1))
+        agents.learn(rows, found.choice, found.outcome, paid)
+        yield rows, trials, chances, found
 
 
 def play(model: Model, schedule: Schedule, values: NDArray, rng: np.random.Generator) -> Trials:
     """A simulated set of the schedule's trials for each set of values."""
-    found = np.empty((3, schedule.trials.length.sum(), values.shape[1]), dtype=np.int8)
-    for _, trials, _, answer in _turns(model, schedule, values, int(rng.integers(2**31))):
-        found[:, trials] = answer
-    choice, outcome, correct = np.ascontiguousarray(found.swapaxes(1, 2))
-    # Recorded correct options are the same in every set, and are then measured only once.
-    correct = correct if schedule.design else schedule.trials.correct
-    return replace(schedule.trials, choice=choice, outcome=outcome, correct=correct)
+    planned = schedule.trials
+    shape = len(planned.choice), values.shape[-2]
+    codes = np.empty((3, *shape), np.int8)
+    outcome = np.empty(shape, np.int8 if schedule.amounts is None else float)
+    for _, trials, _, found in _turns(model, schedule, values, int(rng.integers(2**31))):
+        codes[:, trials] = np.broadcast_arrays(found.choice, found.correct, found.paid)
+        outcome[trials] = found.outcome
+    choice, correct, paid = np.ascontiguousarray(codes.swapaxes(1, 2))
+    # Correct options that are the same in every set are then measured only once.
+    correct = correct[0] if (correct == correct[0]).all() else correct
+    inputs = dict(planned.inputs)
+    if "paid" in inputs or (schedule.design and model.options > 2):
+        inputs["paid"] = np.eye(model.options, dtype=np.int8)[paid - 1]
+    return replace(planned, choice=choice, outcome=outcome.T.copy(), correct=correct, inputs=inputs)
 
 
 def expected_accuracy(
@@ -60,7 +67,7 @@ def expected_accuracy(
         copies = np.tile(values, (times, 1, 1))
         sums = np.zeros((2, *copies.shape[:2]))
         turns = _turns(model, schedule.repeated(times), copies, seed + first, shared_noise=True)
-        for rows, _, chances, (choice, _, correct) in turns:
+        for rows, _, chances, (choice, _, correct, _) in turns:
             scored = correct * (choice > 0)
             for option, chance in enumerate(chances, 1):
                 sums[0, rows] += chance * (scored == option)

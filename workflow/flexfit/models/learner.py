@@ -24,6 +24,7 @@ class Learner:
     updated: dict[Node, Term]
     logits: list[Term]  # of each option, less the first's; none if a card changes the chances
     chances: list[Term]
+    values: list[Term]
     at_choice: dict[str, Term]  # regressors
     at_feedback: dict[str, Term]
     lines: dict[Term, tuple[str, Entry, int]]  # the name and line that first gave each term
@@ -77,7 +78,7 @@ def build_learner(model: Model) -> Learner:
     for name, elements in state.items():
         updated |= dict(zip(elements, scope.per_option(scope.variables[name]), strict=False))
     at_feedback = _regressors(scope, cards, "at_feedback")
-    return Learner(start, updated, logits, list(chances), at_choice, at_feedback, scope.lines)
+    return Learner(start, updated, logits, list(chances), list(value), at_choice, at_feedback, scope.lines)
 
 
 def _start(scope: Scope, cards: list[Card]) -> tuple[dict[Node, Term], dict[str, list[Node]]]:

@@ -1,10 +1,11 @@
 """Runs a model forward in NumPy, along real trials.
 
 `values` always holds parameter sets on their natural scale, as (series, set, parameter). Under the
-`guessing` part a last column is 1 where the series is a guess.
+`guessing` part a last column is 1 where the series is a guess. Where parameters change within a
+series, there is a further first axis for the conditions.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,51 +17,65 @@ from flexfit.models.cards import Model
 
 
 class Agents:
-    """Learners side by side, as (series, set). Each call serves the series in `rows`."""
+    """Learners side by side, as (series, set). Each call serves these series' next trials."""
 
-    def __init__(self, model: Model, values: NDArray, watched: Sequence[graph.Term] = ()) -> None:
+    def __init__(
+        self, model: Model, series: Trials, values: NDArray, watched: Sequence[graph.Term] = ()
+    ) -> None:
         learner = model.learner
-        self._options, self._guesses = model.options, values[..., len(model.parameters) :]
         read = learner.reads([*learner.chances, *watched])
         state = [node for node in read if node in learner.start]
+        self._model, self._series, self._values = model, series, values
         self._state = [node.name for node in state]
-        self.columns = [n.name for n in read if n not in state and n.name not in model.parameters]
+        self._needs = model.needs
+        offered = set(self._needs) - {"paid"}
+        self._inputs = [node.name for node in read if node.name.partition(".")[0] in offered]
         self._choose = graph.on_arrays(learner.chances)
         self._learn = graph.on_arrays([*(learner.updated[node] for node in state), *watched])
-        self._parameters = self._by_name(model, values)
-        start = graph.on_arrays([learner.start[node] for node in state])(self._parameters)
-        self._now = self._parameters | {
-            name: np.broadcast_to(first, values.shape[:2]).astype(float)
-            for name, first in zip(self._state, start, strict=True)
-        }
 
-    @staticmethod
-    def _by_name(model: Model, values: NDArray) -> dict[str, NDArray]:
-        columns = np.array(np.moveaxis(values, -1, 0), dtype=float, order="C")
-        return dict(zip(model.parameters, columns, strict=False))
+        # A miss changes nothing, so the first answered trial's parameters give the starting values.
+        answered = np.append(np.flatnonzero(series.choice), 0)
+        first = answered[np.searchsorted(answered[:-1], series.offset)]
+        self._condition = series.trial_condition[first]
+        own = values[self._condition, np.arange(len(first))] if values.ndim == 4 else values
+        self._guesses = own[..., len(model.parameters) :]
+        columns = np.array(np.moveaxis(own, -1, 0), dtype=float, order="C")
+        self._now = dict(zip(model.parameters, columns, strict=False))
+        start = graph.on_arrays([learner.start[node] for node in state])(self._now)
+        for name, value in zip(self._state, start, strict=True):
+            self._now[name] = np.broadcast_to(value, own.shape[:2]).astype(float)
 
-    def change(self, rows: NDArray, values: NDArray) -> None:
-        """Gives these series other parameters, and keeps what they have learnt."""
-        for column, own in enumerate(self._parameters.values()):
-            own[rows] = values[..., column]
+    def _enter_blocks(self, trials: NDArray) -> None:
+        """Changes parameters where a block begins, and keeps what has been learnt."""
+        rows, condition = self._series.trial_series[trials], self._series.trial_condition[trials]
+        rows, condition = np.stack([rows, condition])[:, condition != self._condition[rows]]
+        self._condition[rows] = condition
+        for column, name in enumerate(self._model.parameters):
+            self._now[name][rows] = self._values[condition, rows, :, column]
 
-    def _symbols(self, rows: NDArray | slice, trial: Mapping[str, NDArray]) -> dict[str, NDArray]:
-        return {name: values[rows] for name, values in self._now.items()} | dict(trial)
-
-    def chances(self, rows: NDArray | slice, inputs: Mapping[str, NDArray]) -> NDArray:
+    def chances(self, rows: NDArray | slice, trials: NDArray) -> NDArray:
         """Of each option, along a new first axis."""
-        chances = np.stack(np.broadcast_arrays(*self._choose(self._symbols(rows, inputs))))
+        if self._values.ndim == 4:
+            self._enter_blocks(trials)
+        self._trial = {name: values[rows] for name, values in self._now.items()}
+        for name in self._inputs:
+            self._trial[name] = self._series.column(name)[trials, None]
+        chances = np.stack(np.broadcast_arrays(*self._choose(self._trial)))
         if self._guesses.size:
-            return np.where(self._guesses[rows][..., 0], 1 / self._options, chances)
+            return np.where(self._guesses[rows][..., 0], 1 / len(chances), chances)
         return chances
 
-    def learn(self, rows: NDArray | slice, trial: Mapping[str, NDArray]) -> list[NDArray]:
-        """Returns the watched terms. Where the choice is 0, nothing is learnt."""
-        found = self._learn(symbols := self._symbols(rows, trial))
-        shape, answered = symbols["beta"].shape, trial["choice"] > 0
+    def learn(
+        self, rows: NDArray | slice, choice: NDArray, outcome: NDArray, paid: Iterable[NDArray]
+    ) -> list[NDArray]:
+        """Follows `chances`, and returns the watched terms. `paid` has a flag for each option."""
+        trial = self._trial | {"choice": choice, "outcome": outcome.astype(float)}
+        if "paid" in self._needs:
+            trial |= {f"paid.{k}": flags.astype(float) for k, flags in enumerate(paid, 1)}
+        found, shape = self._learn(trial), trial["beta"].shape
         watched = [np.broadcast_to(term, shape).copy() for term in found[len(self._state) :]]
         # All are worked out before any is stored, since one may be a view of another's old value.
-        new = [np.where(answered, x, symbols[n]) for n, x in zip(self._state, found, strict=False)]
+        new = [np.where(choice, x, trial[n]) for n, x in zip(self._state, found, strict=False)]
         for name, values in zip(self._state, new, strict=True):
             self._now[name][rows] = values
         return watched
@@ -82,22 +97,12 @@ def draw(chances: NDArray, noise: NDArray) -> NDArray:
 def replay(
     model: Model, series: Trials, values: NDArray, watched: Sequence[graph.Term] = ()
 ) -> Iterator[tuple[NDArray, NDArray, list[NDArray]]]:
-    """Position by position: the trials, their options' chances, and the watched terms.
-
-    Where conditions change within a series, `values` has a further first axis for them.
-    """
-    carried = series.block is not None
-    every = np.arange(len(series.length))
-    # A miss changes nothing, so the first answered trial's parameters give the starting values.
-    answered = np.append(np.flatnonzero(series.choice), 0)
-    first = series.trial_condition[answered[np.searchsorted(answered[:-1], series.offset)]]
-    agents = Agents(model, values[first, every] if carried else values, watched)
-    columns = {name: series.column(name)[:, None] for name in {"choice", *agents.columns}}
+    """Position by position: the trials, their options' chances, and the watched terms."""
+    agents, paid = Agents(model, series, values, watched), series.inputs.get("paid")
     for rows, trials in steps(series.length):
-        if carried:
-            agents.change(every[rows], values[series.trial_condition[trials], every[rows]])
-        trial = {name: column[trials] for name, column in columns.items()}
-        yield trials, agents.chances(rows, trial), agents.learn(rows, trial)
+        feedback = series.choice[trials, None], series.outcome[trials, None]
+        flags = () if paid is None else paid[trials].T[..., None]
+        yield trials, agents.chances(rows, trials), agents.learn(rows, *feedback, flags)
 
 
 def predict(model: Model, series: Trials, values: NDArray, seed: int) -> NDArray:
@@ -111,21 +116,23 @@ def predict(model: Model, series: Trials, values: NDArray, seed: int) -> NDArray
 
 @dataclass(frozen=True)
 class Regressors:
-    """Over sets, as (regressor, trial); and over answered trials, as (regressor, series, set)."""
+    """The card's regressors, and then each option's value."""
 
-    mean: NDArray
+    mean: NDArray  # over sets, as (regressor, trial)
     sd: NDArray
-    total: NDArray
+    total: NDArray  # over answered trials, as (regressor, series, condition, set)
 
 
 def regressors(model: Model, series: Trials, values: NDArray) -> Regressors:
-    terms = list((model.learner.at_choice | model.learner.at_feedback).values())
+    learner = model.learner
+    terms = [*(learner.at_choice | learner.at_feedback).values(), *learner.values]
     mean, sd = np.zeros((2, len(terms), len(series.choice)))
-    total = np.zeros((len(terms), *values.shape[-3:-1]))
+    total = np.zeros((len(terms), len(series.length), len(series.conditions), values.shape[-2]))
     for trials, _, watched in replay(model, series, values, terms):
         now, answered = np.stack(watched), series.choice[trials] > 0
         with np.errstate(invalid="ignore"):  # feedback's regressors mean nothing on a miss
             mean[:, trials] = now.mean(axis=-1)
             sd[:, trials] = now.std(axis=-1, ddof=min(1, now.shape[-1] - 1))
-        total[:, series.trial_series[trials[answered]]] += now[:, answered]
+        seen = trials[answered]
+        total[:, series.trial_series[seen], series.trial_condition[seen]] += now[:, answered]
     return Regressors(mean, sd, total)

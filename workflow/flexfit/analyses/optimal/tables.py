@@ -79,7 +79,8 @@ def find_optimal(model: Model, estimates: pd.DataFrame, schedule: Schedule, seed
         offsets = np.array(list(product(np.linspace(-1, 1, count), repeat=len(searched))))
         points = best.clip(bounds[0] + reach, bounds[1] - reach)[:, None] + reach * offsets
         found = accuracy(points, simulations)
-        best = points[np.arange(len(settings)), found.argmax(axis=1)]
+        # At the very ends of its ranges, a model can be certain of what then does not happen.
+        best = points[np.arange(len(settings)), np.nanargmax(found, axis=1)]
         if stage == 0:
             surface = pd.DataFrame(np.concatenate(points), columns=["x", "y"][: len(searched)])
             surface.insert(0, "group", settings.index.repeat(len(offsets)))
@@ -97,7 +98,7 @@ def find_optimal(model: Model, estimates: pd.DataFrame, schedule: Schedule, seed
                 "estimate": settings[name].to_numpy(),
                 "optimum": best[:, axis],
                 "accuracy_at_estimate": own,
-                "accuracy_at_optimum": found.max(axis=1),
+                "accuracy_at_optimum": np.nanmax(found, axis=1),
             }
         )
         for axis, name in enumerate(searched)

@@ -19,8 +19,9 @@ from flexfit.inference.posterior import Posterior
 from flexfit.models.free_play import play
 from flexfit.models.play import predict
 from flexfit.tasks.bandits.curves import Curves
-from flexfit.tasks.bandits.measures import units
+from flexfit.tasks.bandits.measures import Units, units
 from flexfit.tasks.bandits.task import Task
+from flexfit.tasks.task import task_of
 
 
 @dataclass
@@ -54,7 +55,7 @@ def check_predictions(
 ) -> tuple[Checks, pd.DataFrame]:
     """Tables, and the draws of free simulation's measures for comparing groups."""
     model, trials = fit.hierarchy.model, fit.hierarchy.series
-    task, rng = Task(trials, design), trials.rng(seed, 2)
+    task, rng = task_of(trials, design), trials.rng(seed, 2)
     real, ahead, free = _Tally(task), _Tally(task), _Tally(task)
     matches = []
     for some, values in parts(fit):
@@ -74,9 +75,8 @@ def check_predictions(
         measures.append(table.reset_index().assign(method=method))
         points, means = tally.curves.means(task.grid.conditions)
         curves.append(points.assign(**summarise(means), method=method))
-    people = units(trials)
-    unit = people.index[people.index.searchsorted(trials.offset, "right") - 1].repeat(trials.length)
-    accuracy = people.assign(accuracy=pd.Series(np.concatenate(matches)).groupby(unit).mean())
+    shares = pd.Series(np.concatenate(matches)).groupby(Units(trials).of_trial).mean()
+    accuracy = units(trials).assign(accuracy=shares.to_numpy())
     checks = Checks(
         predictive_accuracy=accuracy.dropna().reset_index(drop=True),
         predicted_behaviour=pd.concat(measures, ignore_index=True),
