@@ -1,5 +1,6 @@
 """A model is a card: a learner's equations and parameters, with any parts added to it."""
 
+import re
 from collections.abc import Collection, Sequence
 from functools import cache
 from keyword import iskeyword
@@ -19,6 +20,8 @@ from flexfit.models.learner import Learner, build_learner
 
 type Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_]*$")]
 
+CHOICE_RULE = "stan/choice_rule.yaml"
+EQUATIONS = ("state", "shared", "predict", "value", "bias", "chance", "update", "regressors")
 # Names of variables and dimensions in a stored fit, beside which each parameter has its own.
 RESERVED = {"mu", "sigma", "slope", "correlation", "chain", "draw", "participant", "condition"}
 RESERVED |= {"parameter", "quantity", "covariate", "guess_share"}
@@ -201,7 +204,7 @@ def _read_card(path: Path) -> dict[str, Any]:
     if base := card.pop("base", None):
         card = _overlay(_read_card(_built_in(str(base))), card)
     elif "value" in card:
-        card = _overlay(read_yaml(bundled("stan/choice_rule.yaml")), card)
+        card = _overlay(read_yaml(bundled(CHOICE_RULE)), card)
     else:
         raise FlexfitError(
             f"{path}: a card needs its equations, under `state`, `value` and `update`; a rule in a "
@@ -248,10 +251,9 @@ def _finished(card: dict[str, Any], options: int) -> dict[str, Any]:
     parameters |= {name: parameters.pop(name) for name in ("beta", "alpha") if name in parameters}
     if options > 2:
         parameters.pop("alpha", None)
-        at_choice = dict(card["regressors"]["at_choice"])
-        at_choice.pop("preference", None)
-        at_choice.pop("chance_a", None)
-        card["regressors"] |= {"at_choice": {"chance": "chance"} | at_choice}
+        of_two = read_yaml(bundled(CHOICE_RULE))["regressors"]["at_choice"].items()
+        own = dict(item for item in card["regressors"]["at_choice"].items() if item not in of_two)
+        card["regressors"] |= {"at_choice": {"chance": "chance"} | own}
     return card | {"parameters": parameters, "options": options}
 
 
@@ -311,7 +313,36 @@ def vary(model: Model, parameters: dict[str, ParameterSettings]) -> Model:
         )
     for name in changes.keys() - model.parameters.keys():
         raise FlexfitError(f"{source}: no parameter {name!r}. {suggest(name, model.parameters)}")
-    return Model.parse(_overlay(model.model_dump(), {"parameters": changes} | share), source)
+    card = _overlay(model.model_dump(), {"parameters": changes} | share)
+    tied = {name: p["same_as"] for name, p in card["parameters"].items() if p.get("same_as")}
+    for name, other in tied.items():
+        if other not in (allowed := card["parameters"].keys() - tied.keys()):
+            raise FlexfitError(
+                f"{source}: {name} cannot be the same as {other!r}. {suggest(other, allowed)}"
+            )
+        if name in ("beta", "alpha"):
+            raise FlexfitError(f"{source}: {name} belongs to the choice rule; remove its same_as.")
+        card = _tied(card, name, other)
+    return Model.parse(card, source)
+
+
+def _tied(card: dict[str, Any], name: str, other: str) -> dict[str, Any]:
+    """Without one parameter, in whose place the equations read another."""
+    word, parameters = re.compile(rf"\b{name}\b"), card["parameters"]
+
+    def renamed(text: Any) -> Any:
+        if isinstance(text, dict):
+            return {key: renamed(inner) for key, inner in text.items()}
+        return word.sub(other, text)
+
+    for one in (card, *card["parts"]):
+        one |= {key: renamed(one[key]) for key in EQUATIONS if key in one}
+    parameters[other]["meaning"] += f", and {parameters.pop(name)['meaning']}"
+    return card | {
+        "derived": {n: d for n, d in card["derived"].items() if not word.search(d["formula"])},
+        "optimise": [searched for searched in card["optimise"] if searched != name],
+        "feedback_pair": None if name in (card["feedback_pair"] or ()) else card["feedback_pair"],
+    }
 
 
 def load_model(

@@ -13,7 +13,8 @@ from flexfit.data.trials import Trials
 from flexfit.inference.posterior import Posterior
 from flexfit.models.play import regressors
 from flexfit.tables import NO_TABLE
-from flexfit.tasks.bandits.task import Task
+from flexfit.tasks.bandits.curves import next_flagged
+from flexfit.tasks.task import task_of
 
 TRIAL_COLUMNS = ["participant", "condition", "run", "trial", "onset", "duration", "file"]
 
@@ -34,16 +35,16 @@ def state_tables(fit: Posterior, frame: pd.DataFrame) -> tuple[States, pd.DataFr
         choice=pd.Series(series.choice, frame.index).map(dict(enumerate(ascii_uppercase, 1))),
         outcome=frame["outcome"],
     )
-    for name, mean, sd in zip(names, np.hstack(means), np.hstack(sds), strict=True):
+    for name, mean, sd in zip(names, np.hstack(means), np.hstack(sds), strict=False):
         # A missed trial has beliefs, but no feedback to learn from.
         defined = (series.choice > 0) | (name in model.learner.at_choice)
         table[name], table[f"{name}_sd"] = np.where(defined, [mean, sd], np.nan)
     people = group = NO_TABLE
     if rates:
-        totals = np.zeros((*series.answered.shape, rates[0].shape[1]))
-        np.add.at(totals, (series.participant, series.condition), np.concatenate(rates))
+        totals = np.zeros((*series.answered.shape, rates[0].shape[-1]))
+        np.add.at(totals, series.participant, np.concatenate(rates))
         people, group = _learning_rates(fit, totals)
-    curves = _aligned(table, series)
+    curves = _aligned(table, series, np.hstack(means)[len(names) :])
     states = States(
         regressor_curves=curves, participant_learning_rates=people, learning_rates=group
     )
@@ -61,16 +62,17 @@ def _learning_rates(fit: Posterior, totals: NDArray) -> tuple[pd.DataFrame, pd.D
     return people, group.assign(participant_sd=group["condition"].map(spread))
 
 
-def _aligned(table: pd.DataFrame, trials: Trials) -> pd.DataFrame:
-    """The value of the newly correct option over the other, and the learning rate."""
-    grid = Task(trials).grid
-    toward_correct = np.where(trials.correct == 1, 1, -1) * table["preference"].to_numpy()
-    states = {"value": (toward_correct, -toward_correct)}
+def _aligned(table: pd.DataFrame, trials: Trials, values: NDArray) -> pd.DataFrame:
+    """The newly correct option's value over the mean of the others, and the learning rate."""
+    grid, every = task_of(trials).grid, np.arange(len(table))
+    lead = values - (values.sum(axis=0) - values) / (trials.options - 1)
+    upcoming = trials.correct[next_flagged(trials.reversal).clip(max=every[-1])]
+    states = {"value": (lead[trials.correct - 1, every], lead[upcoming - 1, every])}
     if "learning_rate" in table:
         states["learning_rate"] = (table["learning_rate"].to_numpy(),) * 2
     curves = []
-    for name, (values, before) in states.items():
-        sums = grid.curves(trials, values, trials.scored, before)
+    for name, (after, before) in states.items():
+        sums = grid.curves(trials, after, trials.scored, before)
         points, means = sums.means(grid.conditions)
         curves.append(points.assign(regressor=name, mean=means[0]))
     joined = pd.concat(curves, ignore_index=True)
