@@ -1,8 +1,12 @@
 label: CU
 title: counterfactual update
 citation: Crawley et al. 2020
+advice: >-
+  Choose it where a loss on one option means that another would have won, and people may know
+  that.
 parameters:
-  eta: {symbol: η, meaning: learning rate, range: [0, 1]}
+  eta: {symbol: η, meaning: learning rate, range: [0, 1],
+        explanation: how far one outcome moves a value}
 state: {V: 0}
 value: V
 update: |

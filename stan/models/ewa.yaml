@@ -1,9 +1,14 @@
 label: EWA
 title: experience-weighted attraction
 citation: den Ouden et al. 2013
+advice: >-
+  Choose it to ask whether experience slows learning, which makes people persevere after a
+  reversal. The data mostly identify β(1 − ρ), and not β alone.
 parameters:
-  rho: {symbol: ρ, meaning: retention of experience, range: [0, 1]}
-  phi: {symbol: φ, meaning: retention of past payoffs, range: [0, 1]}
+  rho: {symbol: ρ, meaning: retention of experience, range: [0, 1],
+        explanation: how much experience slows further learning}
+  phi: {symbol: φ, meaning: retention of past payoffs, range: [0, 1],
+        explanation: how long past outcomes keep their weight}
 state: {V: 0, n: 0}
 value: V
 update: |

@@ -3,10 +3,15 @@ label: HGF
 title: hierarchical Gaussian filter
 citation: Mathys et al. 2011; Weiss et al. 2021
 most_options: 2
+advice: >-
+  Choose it to ask how changeable people believe a two-option task to be. Estimates of ω that pile
+  up at −1 are not to be trusted.
 parameters:
   # Beliefs explode from omega = -1 up.
-  omega: {symbol: ω, meaning: tonic volatility, range: [-7, -1]}
-  log_theta: {symbol: log θ, meaning: meta-volatility, range: [-7, -1], fixed: -3.5066}
+  omega: {symbol: ω, meaning: tonic volatility, range: [-7, -1],
+          explanation: how quickly the task is believed to change}
+  log_theta: {symbol: log θ, meaning: meta-volatility, range: [-7, -1], fixed: -3.5066,
+              explanation: how readily that belief is revised}
   beta: {range: [0, 20]}
 shared: {m2: 0, s2: 0.001, m3: 1, s3: 0.001}   # means and variances of levels 2 and 3
 predict: |

@@ -2,9 +2,13 @@
 label: HGF bandit
 title: hierarchical Gaussian filter for each option
 citation: Mathys et al. 2011
+advice: >-
+  Choose it over `hgf` where options pay independently, or where there are more than two.
 parameters:
-  omega: {symbol: ω, meaning: tonic volatility, range: [-7, -1]}
-  log_theta: {symbol: log θ, meaning: meta-volatility, range: [-7, -1], fixed: -3.5066}
+  omega: {symbol: ω, meaning: tonic volatility, range: [-7, -1],
+          explanation: how quickly the task is believed to change}
+  log_theta: {symbol: log θ, meaning: meta-volatility, range: [-7, -1], fixed: -3.5066,
+              explanation: how readily that belief is revised}
   beta: {range: [0, 20]}
 state: {m2: 0, s2: 0.001, m3: 1, s3: 0.001}   # means and variances of levels 2 and 3
 learnt: m2

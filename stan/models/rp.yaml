@@ -1,9 +1,13 @@
 label: R-P
 title: reward-punishment
 citation: den Ouden et al. 2013
+advice: >-
+  Choose it to ask whether wins and losses teach at different rates.
 parameters:
-  eta_rew: {symbol: η rew, meaning: learning rate after wins, range: [0, 1]}
-  eta_pun: {symbol: η pun, meaning: learning rate after losses, range: [0, 1]}
+  eta_rew: {symbol: η rew, meaning: learning rate after wins, range: [0, 1],
+            explanation: how far one win moves a value}
+  eta_pun: {symbol: η pun, meaning: learning rate after losses, range: [0, 1],
+            explanation: how far one loss moves a value}
 state: {V: 0}
 value: V
 update: |

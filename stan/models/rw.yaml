@@ -1,8 +1,11 @@
 label: RW
 title: Rescorla-Wagner
 citation: Rescorla and Wagner 1972
+advice: >-
+  Choose it as the simplest baseline: only the chosen option is learnt about, at one rate.
 parameters:
-  eta: {symbol: η, meaning: learning rate, range: [0, 1]}
+  eta: {symbol: η, meaning: learning rate, range: [0, 1],
+        explanation: how far one outcome moves a value}
 state: {V: 0}
 value: V
 update: |

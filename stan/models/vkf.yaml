@@ -1,10 +1,16 @@
 label: VKF
 title: volatile Kalman filter
 citation: Piray and Daw 2020
+advice: >-
+  Choose it as a simpler rival to the HGF, for long runs in which the pace of change varies. Short
+  runs identify little more than its mean learning rate.
 parameters:
-  lambda: {symbol: λ, meaning: learning rate of volatility, range: [0, 1]}
-  v0: {symbol: v₀, meaning: volatility at the start, range: [0, 10]}
-  omega: {symbol: ω, meaning: noise in outcomes, range: [0, 10]}
+  lambda: {symbol: λ, meaning: learning rate of volatility, range: [0, 1],
+           explanation: how quickly the pace of learning adapts}
+  v0: {symbol: v₀, meaning: volatility at the start, range: [0, 10],
+       explanation: how changeable the task is first believed to be}
+  omega: {symbol: ω, meaning: noise in outcomes, range: [0, 10],
+          explanation: how little one outcome is believed to reveal}
   beta: {range: [0, 20]}
 state: {m: 0, w: omega, v: v0}   # the mean and variance of the log odds, and their volatility
 learnt: m

@@ -4,12 +4,15 @@ import made_up
 import numpy as np
 import plain
 import pytest
+from scipy.special import softmax
 
 import flexfit
 from flexfit.config.task import TaskDesign
 from flexfit.data.trials import Trials
 from flexfit.models.cards import load_model
 from flexfit.models.free_play import expected_accuracy, play
+from flexfit.models.play import regressors
+from flexfit.tasks.bandits.schedules import Schedule
 from flexfit.tasks.bandits.task import Task
 
 TASK = TaskDesign(
@@ -97,3 +100,45 @@ def test_free_play_among_three_options_matches_a_plain_simulation():
     assert (played.reversal == np.isin(range(18), [6, 12])).all()
     found = expected_accuracy(model, schedule, values, 10_000, seed=1)
     assert found.item() == pytest.approx(expected.mean(), abs=0.015)
+
+
+def offers_in_blocks(rng, n=24):
+    """One run among three options, with rewards on offer and a change of block in the middle."""
+    paid = np.eye(3)[rng.integers(3, size=n)]
+    inputs = {"paid": paid, "magnitude": rng.random((n, 3))}
+    every, block = np.ones(n, np.int8), np.arange(n) * 2 // n
+    lone = np.array([[0], [0], [n]])
+    trials = Trials(["p"], ["early", "late"], *lone, every, every, inputs, block, options=3)
+    return Schedule(trials, paid)
+
+
+def test_free_play_reads_offers_and_what_paid_and_keeps_its_beliefs_across_blocks():
+    """This learner's beliefs do not depend on its choices, so its chances are known exactly."""
+    rng = np.random.default_rng(0)
+    schedule, by_block = offers_in_blocks(rng), np.array([[0.1, 0.8, 9], [0.7, 0.5, 5]])
+    inputs, belief, expected = schedule.trials.inputs, np.full(3, 0.5), []
+    for trial, (eta, weight, beta) in enumerate(by_block[schedule.trials.block]):
+        expected.append(
+            softmax(beta * (weight * belief + (1 - weight) * inputs["magnitude"][trial]))
+        )
+        belief += eta * (inputs["paid"][trial] - belief)
+    model, values = load_model("magnitude", 3), by_block[:, None, None].repeat(8000, axis=2)
+    played = play(model, schedule, values, rng)
+    shares = np.eye(3)[played.choice - 1].mean(axis=0)
+    assert shares == pytest.approx(np.array(expected), abs=0.025)
+    assert (played.inputs["paid"] == inputs["paid"]).all()
+    found = regressors(model, schedule.trials, values[:, :, :1])
+    assert model.regressor_names[:3] == ["chance_a", "chance_b", "chance_c"]
+    assert pytest.approx(np.array(expected)) == found.mean[:3].T
+    rates = found.total[model.regressor_names.index("learning_rate")]
+    assert rates.ravel() == pytest.approx([12 * 0.1, 12 * 0.7])
+
+
+def test_a_planned_task_among_three_options_records_what_paid():
+    design = TaskDesign(trials=18, reversals_after=[6, 12])
+    schedule = Task(Trials.planned(["p"], [""], options=3), design).schedule()
+    values = np.tile([0.3, 0.5, 1, 8], (1, 200, 1))
+    played = play(load_model("vkf", 3), schedule, values, np.random.default_rng(0))
+    paid = 1 + played.inputs["paid"].argmax(axis=-1)
+    assert ((paid == played.choice) == (played.outcome > 0)).all()
+    assert played.chose_correct[:, 3:6].mean() > 0.6

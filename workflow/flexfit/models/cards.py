@@ -29,14 +29,15 @@ RESERVED |= {"parameter", "quantity", "covariate", "guess_share"}
 SUPPLIED_BY = {
     "paid": "the option that paid on each trial, which a loss among more than two options does "
     "not reveal. Name its column as data.columns.rewarded_option",
-    "side": "the side on which each option was shown. Name the columns that say so, as the "
-    "manual's page on your data shows",
+    "side": "the side on which each option was shown. Name data.columns.side_of_a or "
+    "side_of_correct, or a column for each option as data.inputs.side",
 }
 
 
 class Quantity(Section):
     symbol: str
     meaning: str
+    explanation: str = ""
     nuisance: bool = False
 
 
@@ -66,6 +67,7 @@ class Card(Section):
     label: str
     title: str
     citation: str = ""
+    advice: str = ""
     parameters: dict[Name, Parameter] = {}
     inputs: OneOrMore[Name] = []
     state: dict[Name, str] = {}

@@ -78,7 +78,9 @@ def build_learner(model: Model) -> Learner:
     for name, elements in state.items():
         updated |= dict(zip(elements, scope.per_option(scope.variables[name]), strict=False))
     at_feedback = _regressors(scope, cards, "at_feedback")
-    return Learner(start, updated, logits, list(chances), list(value), at_choice, at_feedback, scope.lines)
+    return Learner(
+        start, updated, logits, list(chances), list(value), at_choice, at_feedback, scope.lines
+    )
 
 
 def _start(scope: Scope, cards: list[Card]) -> tuple[dict[Node, Term], dict[str, list[Node]]]:

@@ -116,11 +116,10 @@ def predict(model: Model, series: Trials, values: NDArray, seed: int) -> NDArray
 
 @dataclass(frozen=True)
 class Regressors:
-    """The card's regressors, and then each option's value."""
-
     mean: NDArray  # over sets, as (regressor, trial)
     sd: NDArray
     total: NDArray  # over answered trials, as (regressor, series, condition, set)
+    values: NDArray  # means over sets, as (option, trial)
 
 
 def regressors(model: Model, series: Trials, values: NDArray) -> Regressors:
@@ -135,4 +134,5 @@ def regressors(model: Model, series: Trials, values: NDArray) -> Regressors:
             sd[:, trials] = now.std(axis=-1, ddof=min(1, now.shape[-1] - 1))
         seen = trials[answered]
         total[:, series.trial_series[seen], series.trial_condition[seen]] += now[:, answered]
-    return Regressors(mean, sd, total)
+    own = -model.options
+    return Regressors(mean[:own], sd[:own], total[:own], mean[own:])

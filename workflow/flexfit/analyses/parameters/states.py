@@ -23,11 +23,12 @@ def state_tables(fit: Posterior, frame: pd.DataFrame) -> tuple[States, pd.DataFr
     """The summaries, with learning rates if the card has one, and the states on each trial."""
     model, series = fit.hierarchy.model, fit.hierarchy.series
     names = model.regressor_names
-    means, sds, rates = [], [], []
+    means, sds, worth, rates = [], [], [], []
     for some, values in parts(fit):
         found = regressors(model, some, values)
         means.append(found.mean.astype(np.float32))
         sds.append(found.sd.astype(np.float32))
+        worth.append(found.values.astype(np.float32))
         if "learning_rate" in names:
             rates.append(found.total[names.index("learning_rate")])
 
@@ -35,7 +36,7 @@ def state_tables(fit: Posterior, frame: pd.DataFrame) -> tuple[States, pd.DataFr
         choice=pd.Series(series.choice, frame.index).map(dict(enumerate(ascii_uppercase, 1))),
         outcome=frame["outcome"],
     )
-    for name, mean, sd in zip(names, np.hstack(means), np.hstack(sds), strict=False):
+    for name, mean, sd in zip(names, np.hstack(means), np.hstack(sds), strict=True):
         # A missed trial has beliefs, but no feedback to learn from.
         defined = (series.choice > 0) | (name in model.learner.at_choice)
         table[name], table[f"{name}_sd"] = np.where(defined, [mean, sd], np.nan)
@@ -44,7 +45,7 @@ def state_tables(fit: Posterior, frame: pd.DataFrame) -> tuple[States, pd.DataFr
         totals = np.zeros((*series.answered.shape, rates[0].shape[-1]))
         np.add.at(totals, series.participant, np.concatenate(rates))
         people, group = _learning_rates(fit, totals)
-    curves = _aligned(table, series, np.hstack(means)[len(names) :])
+    curves = _aligned(table, series, np.hstack(worth))
     states = States(
         regressor_curves=curves, participant_learning_rates=people, learning_rates=group
     )

@@ -61,8 +61,10 @@ def check_predictions(
     for some, values in parts(fit):
         real.add(some)
         drawn = predict(model, some, values, int(rng.integers(2**31)))
-        ahead.add(replace(some, choice=drawn * (some.choice > 0)), some)
         matches.append(np.where(some.choice, (drawn == some.choice).mean(axis=0), np.nan))
+        if design and design.first_correct == "first_choice":
+            drawn[:, some.offset] = some.choice[some.offset]  # any choice would have been correct
+        ahead.add(replace(some, choice=drawn * (some.choice > 0)), some)
         free.add(play(model, task.schedule(some), values, rng))
 
     observed = real.measures().iloc[0]
