@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from flexfit.data.trials import Trials
 from flexfit.models.cards import Model
 from flexfit.models.play import Agents, draw, steps
-from flexfit.tasks.bandits.schedules import Feedback, Game, Rows, Schedule
+from flexfit.tasks.bandits.schedules import Feedback, Rows, Schedule
 
 AGENTS_AT_ONCE = 16_000  # few enough to stay in the processor's cache
 
@@ -24,7 +24,7 @@ def _turns(
     def noise(rows: Rows) -> NDArray:
         return rng.random((len(length[rows]), 1 if shared_noise else sets))
 
-    game = Game(schedule, sets, noise)
+    game = schedule.game(sets, noise)
     for position, (rows, trials) in enumerate(steps(length)):
         chances = agents.chances(rows, trials)
         found = game.feedback(rows, trials, draw(chances, noise(rows)), is_first=position == 0)
