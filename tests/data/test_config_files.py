@@ -46,7 +46,8 @@ def test_ordinary_aliases_and_long_lists_are_read(write):
         ),
         (
             "data: {trials: t, carry_over: block}",
-            "data: `carry_over` names 'block', which is not in `columns.condition` [].",
+            "data: `carry_over` names 'block', so list it in just one of `columns.condition` and "
+            "`columns.run`.",
         ),
     ],
 )

@@ -1,9 +1,13 @@
 import os
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from flexfit.config.section import read_yaml
+from flexfit.config.task import Criterion
+from flexfit.data.trials import Trials
+from flexfit.tasks.bandits.measures import behaviour_tables, measure
 
 pytestmark = pytest.mark.public_data
 
@@ -50,6 +54,39 @@ def test_accuracy(load, config, name, expected):
     right = trials["choice"] == trials["correct_option"]
     means = right.groupby([trials["group"], trials["participant"]]).mean().groupby("group").mean()
     assert means.to_dict() == pytest.approx(expected, abs=5e-5)
+
+
+def test_behaviour_with_three_options(load, config):
+    cohort = load(**config("zorowitz2023"))
+    table = behaviour_tables(Trials.from_frame(cohort.trials), cohort.participants["group"])
+    means = table.behaviour.groupby("group")[["accuracy", "win_stay", "lose_shift"]].mean()
+    assert (len(cohort.participants), cohort.n_excluded) == (386, 20)
+    assert list(means.loc["attentive"]) == pytest.approx([0.5869, 0.8975, 0.6091], abs=5e-5)
+    assert list(means.loc["inattentive"]) == pytest.approx([0.5322, 0.7763, 0.7515], abs=5e-5)
+
+
+def test_reward_sizes_in_blocks_that_carry_over(load, refusal, config):
+    keys = config("gagne2020")
+    cohort = load(**keys)
+    trials, raw = Trials.from_frame(cohort.trials), pd.read_csv(cohort.trials["file"].iloc[0])
+    assert trials.length.tolist() == [180] * 80 and cohort.numbers("g").notna().all()
+    made = raw.dropna(subset="choice")
+    assert ((trials.outcome[made.index] > 0) == (made["choice"] == made["green_outcome"])).all()
+    assert (trials.inputs["magnitude"][made.index, 1] == made["blue_mag"]).all()
+    assert [trials.conditions[block] for block in trials.block[:180]] == list(raw["block"])
+    keys["columns"] = {"outcome": "green_outcome", "condition": "block"}
+    assert "outcome_is_option" in refusal(**keys)
+
+
+def test_reversals_completed_by_rats(load, config):
+    frame = load(**config("verharen2020")).trials
+    counts = []
+    for _, run in frame.groupby("series"):
+        marks = "".join(str(int(x)) for x in run["choice"] == run["correct_option"])
+        counts.append(marks.count("1" * 8))
+    criterion = Criterion(correct_in_a_row=8, block_trials=(1, 1))
+    found = measure(Trials.from_frame(frame), criterion=criterion)["reversals"]
+    assert list(found) == [(a + b) / 2 for a, b in zip(counts[::2], counts[1::2], strict=True)]
 
 
 def test_stray_rows_are_refused(refusal, config):

@@ -8,7 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from flexfit.analyses.behaviour.tables import observed_curves
+from flexfit.config.task import Criterion
 from flexfit.data.trials import Trials
+from flexfit.tasks.bandits import COUNTS, chance_levels
 from flexfit.tasks.bandits.curves import curve_axes
 from flexfit.tasks.bandits.measures import behaviour_tables, measure
 from flexfit.tasks.bandits.task import Task
@@ -126,3 +128,47 @@ def test_curves_align_to_reversals_only_where_schedules_differ_or_reverse_often(
     missed_the_reversal = [*run(1, 1), (None, True, 1), *run(0)]
     assert curve_axes(tidy([run(1, 1, 0, 0), missed_the_reversal])) == ["trial"]
     assert curve_axes(tidy([run(1, 0, 1), run(1, 0, 1)])) == ["trial", "reversal"]
+
+
+@settings(max_examples=40, derandomize=True, deadline=None)
+@given(series(3), st.randoms(use_true_random=False))
+def test_blocks_that_carry_over_match_a_loop(runs, random):
+    blocks = [[random.randrange(2) for _ in run] for run in runs]
+    right, stays = {}, {}
+    for run, own in zip(runs, blocks, strict=True):
+        for (a, won, _), (b, _, best), block in zip([(None, 0, 0), *run], run, own, strict=False):
+            right.setdefault("xy"[block], []).extend([] if b is None else [b == best])
+            stays.setdefault("xy"[block], []).extend([a == b] if won and None not in (a, b) else [])
+    trials = replace(tidy(runs, 3), conditions=["x", "y"], block=np.concatenate(blocks))
+    found = behaviour_tables(trials, GROUPS).behaviour.set_index("condition")
+    for name, flags in {"accuracy": right, "win_stay": stays}.items():
+        expected = {block: mean(own) for block, own in flags.items()}
+        assert found[name].to_dict() == pytest.approx(expected, nan_ok=True)
+
+
+@settings(max_examples=80, derandomize=True, deadline=None)
+@given(st.lists(st.lists(st.sampled_from([0, 0, 1, 1, None]), min_size=1), min_size=1, max_size=3))
+def test_criterion_measures_match_the_task_that_was_played(choices):
+    runs, reversals, learning = [], [], []
+    for chosen in choices:
+        run, best, streak, length, met = [], 0, 0, 0, []
+        for c in chosen:
+            run.append((c, True, best))
+            streak, length = (streak + 1) * (c == best), length + 1
+            if streak >= 2 and length >= 3:
+                met.append(sum(c is not None for c, _, _ in run))
+                best, streak, length = 1 - best, 0, 0
+        runs.append(run)
+        if answered := len(chosen) - chosen.count(None):
+            reversals.append(len(met))
+            learning.append([*met, answered][0])
+    found = measure(tidy(runs), criterion=Criterion(correct_in_a_row=2, block_trials=(3, 3)))
+    answered = sum(c is not None for chosen in choices for c in chosen) or np.nan
+    expected = [mean(reversals), 100 * sum(reversals) / answered, mean(learning)]
+    assert [found[name][0] for name in COUNTS] == pytest.approx(expected, nan_ok=True)
+
+
+def test_guessers_score_the_chance_levels():
+    drawn = np.random.default_rng(0).integers([4, 2, 4], size=(1, 20_000, 3))
+    found, levels = measure(tidy(drawn.tolist(), 4)), chance_levels(4)
+    assert {name: found[name][0] for name in levels} == pytest.approx(levels, abs=0.015)

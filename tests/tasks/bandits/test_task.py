@@ -1,10 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from flexfit.config.task import TaskDesign
 from flexfit.data.trials import Trials
-from flexfit.tasks.bandits.schedules import Game
-from flexfit.tasks.bandits.task import Task
+from flexfit.tasks.bandits.schedules import Feedback, Game
+from flexfit.tasks.bandits.task import Task, contradictions
 
 
 def one_run(choice, outcome, correct=()):
@@ -45,3 +47,67 @@ def test_a_criterion_moves_through_three_options_and_ends_the_run():
     choice, outcome, correct, _ = np.squeeze(answers).T.tolist()
     assert correct == [2, 2, 3, 3, 3, 3, 1, 1, 0]
     assert outcome == [1, 1, 1, -1, 1, 1, 1, 1, 0] and choice[-2:] == [1, 0]
+
+
+def feedback(schedule, choices, sets=1):
+    """Of one series, as (trial, set)."""
+    rng = np.random.default_rng(0)
+    game = schedule.game(sets, lambda rows: rng.random((1, sets)))
+    answers = [
+        game.feedback(slice(None), np.array([trial]), np.full((1, sets), choice), trial == 0)
+        for trial, choice in enumerate(choices)
+    ]
+    return Feedback(*np.array(answers)[:, :, 0].swapaxes(0, 1))
+
+
+def test_the_recorded_option_pays_whatever_is_chosen():
+    real = replace(one_run([1, 1, 2], [1, -1, -1]), inputs={"paid": np.eye(3)[[0, 2, 0]]})
+    found = feedback(Task(real).schedule(), [2, 3, 3], 20)
+    assert (found.paid.T == [1, 3, 1]).all() and (found.outcome.T == [-1, 1, -1]).all()
+
+
+def test_one_option_pays_in_a_designed_task():
+    design = TaskDesign(trials=2, first_correct="b", win_probability=0.7)
+    found = feedback(Task(one_run([1], [1]), design).schedule(), [2, 3], 4000)
+    assert ((found.paid == found.choice) == (found.outcome > 0)).all()
+    for paid in found.paid:
+        assert np.bincount(paid)[1:] / 4000 == pytest.approx([0.15, 0.7, 0.15], abs=0.025)
+
+
+def test_amounts_are_replayed_or_drawn_from_like_choices():
+    real = one_run([1, 1, 2, 2, 1, 3], [9, 8, 2, -4, -1, 0], [1] * 6)
+    schedule = Task(real).schedule()
+    assert (real.outcome == feedback(schedule, real.choice, 9).outcome.T).all()
+    assert set(feedback(schedule, [1] * 6, 200).outcome.ravel()) == {9, 8, -1}
+    assert set(feedback(schedule, [2] * 6, 200).outcome.ravel()) == {2, -4, 0}
+
+
+def test_a_designed_task_keeps_inputs_and_blocks():
+    sizes, blocks = np.arange(9).reshape(3, 3), np.array([0, 0, 1])
+    real = replace(one_run([1] * 3, [1] * 3), inputs={"m": sizes}, block=blocks)
+    planned = Task(real, TaskDesign(trials=5)).schedule().trials
+    assert planned.inputs["m"][:, 0].tolist() == [0, 3, 6, 0, 3]
+    assert planned.block.tolist() == [0, 0, 1, 1, 1]
+
+
+LEARNER = one_run([1, 1, 3, 2, 2, 3, 3], [1] * 7, [1, 1, 2, 2, 2, 3, 3])
+
+
+def criterion_task(**changes):
+    criterion = {"correct_in_a_row": 2, "block_trials": (1, 1), "max_reversals": None}
+    return TaskDesign(trials=30, criterion=criterion | changes)
+
+
+@pytest.mark.parametrize(("most", "length"), [(None, 7), (4, 7), (3, 30)])
+def test_a_simulated_run_lasts_as_the_real_one_did_unless_reversals_ended_it(most, length):
+    schedule = Task(LEARNER, criterion_task(max_reversals=most)).schedule()
+    assert schedule.trials.length.tolist() == [length]
+
+
+@pytest.mark.parametrize(
+    ("key", "value"), [("correct_in_a_row", 3), ("block_trials", (6, 10)), ("max_reversals", 1)]
+)
+def test_a_criterion_that_the_trials_contradict_is_refused(key, value):
+    assert not contradictions(criterion_task(), LEARNER)
+    (problem,) = contradictions(criterion_task(**{key: value}), LEARNER)
+    assert problem.startswith(f"task.criterion.{key}")

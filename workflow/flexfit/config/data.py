@@ -1,6 +1,5 @@
 """The `data` and `groups` sections, and subsets of the cohort that they describe."""
 
-from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -62,7 +61,7 @@ class Columns(Section):
     trial: str | None = "trial"
     """The trial's number. Without it, trials are taken in row order."""
     run: OneOrMore[str] = []
-    """Columns that mark runs. The learner starts each run afresh."""
+    """Columns that mark runs. Each starts afresh, unless it is in `carry_over`."""
     condition: OneOrMore[str] = []
     """Within-participant conditions; several columns are crossed. Each starts afresh, unless
     it is in `carry_over`."""
@@ -223,14 +222,20 @@ class Data(Source):
     """Numbers that a model's card reads on each trial, such as the reward on offer. Give each
     name a column per option, in the order of `options`, or one column for all."""
     carry_over: OneOrMore[str] = []
-    """The columns of `columns.condition` whose changes do not restart the learner."""
+    """The columns of `columns.condition` or `columns.run` whose changes do not restart the learner.
+    Such conditions come as the trials do, and such runs in the natural order of their labels."""
     condition_levels: dict[str, list[Text]] = {}
     """The order of each condition column's levels. The default is natural order."""
 
     @model_validator(mode="after")
     def _levels_of_conditions(self) -> Self:
         _check_levels("condition_levels", self.condition_levels, self.columns.condition)
-        _check_levels("carry_over", dict.fromkeys(self.carry_over, ()), self.columns.condition)
+        for column in self.carry_over:
+            if (column in self.columns.condition) == (column in self.columns.run):
+                raise ValueError(
+                    f"`carry_over` names {column!r}, so list it in just one of `columns.condition` "
+                    "and `columns.run`."
+                )
         return self
 
     @model_validator(mode="after")
@@ -290,7 +295,7 @@ class Groups(Section):
         return [*self.contrast.get(column, []), *self.order.get(column, [])]
 
 
-def _check_levels(key: str, levels: Mapping[str, Sequence[str]], columns: list[str]) -> None:
+def _check_levels(key: str, levels: dict[str, list[str]], columns: list[str]) -> None:
     for column, listed in levels.items():
         if column not in columns:
             home = "by" if key in ("contrast", "order") else "columns.condition"

@@ -70,6 +70,11 @@ def matches(cells: pd.Series, codes: Iterable[str]) -> pd.Series:
     return per_value(cells, lambda text: code_key(text) in keys, bool)
 
 
+def same(first: pd.Series, second: pd.Series | int) -> pd.Series:
+    """1 where two numbers are equal, 0 where they differ, and NaN where either is unknown."""
+    return 1 - np.sign(first - second).abs()
+
+
 def number_or_nan(cells: pd.Series) -> pd.Series:
     """The cells that plainly are numbers, for a column that need not hold any."""
     return per_value(

@@ -231,7 +231,9 @@ def _notes(cohort: Cohort) -> list[Note]:
         "The correct option is unknown": ~known & known.any(),
         "Lack a condition, and kept": people["condition"].nunique() < len(cohort.conditions),
         "Onsets go back in time within a run (if the task restarted, set data.columns.run)": (
-            (series["onset"].diff() < 0).groupby(trials["participant"]).any()
+            (trials.groupby(["series", "run"])["onset"].diff() < 0)
+            .groupby(trials["participant"])
+            .any()
         ),
     }
     notes = [Note(fact, who.index[who]) for fact, who in concerned.items() if who.any()]

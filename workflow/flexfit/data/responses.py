@@ -9,7 +9,7 @@ import pandas as pd
 from flexfit.config.data import Data
 from flexfit.config.task import TaskDesign
 from flexfit.data import cells
-from flexfit.data.cells import listing
+from flexfit.data.cells import listing, same
 from flexfit.data.codebook import Codebook
 from flexfit.data.layouts import marked_missed
 from flexfit.data.notes import Note
@@ -60,8 +60,8 @@ def read_responses(
         inputs["side"] = [side_of_a, 3 - side_of_a]
     if "rewarded_option" in book:
         paid = book.read("rewarded_option", answered)
-        inputs["paid"] = [2 - _agree(paid, k + 1) for k in range(book.options)]
-        implied = 3 - 2 * _agree(choice, paid)
+        inputs["paid"] = [same(paid, k + 1) for k in range(book.options)]
+        implied = 2 * same(choice, paid) - 1
         if data.columns.outcome:
             clash = ((outcome > 0) != (implied > 0)) & outcome.notna() & implied.notna()
             fault = (
@@ -149,9 +149,9 @@ def _options(
     return choice, correct_option
 
 
-def _agree(first: pd.Series, second: pd.Series | int) -> pd.Series:
+def _agree(first: pd.Series, second: pd.Series) -> pd.Series:
     """1 where they are equal, 2 where they differ, and NaN where either is unknown."""
-    return 1 + (first - second).abs().clip(upper=1)
+    return 2 - same(first, second)
 
 
 def _scheduled(

@@ -20,24 +20,22 @@ def arrange(rows: TrialRows, data: Data, problems: Problems) -> tuple[pd.DataFra
     run, runs = _cross(rows, data.columns.run, {}, problems)
     numbered = rows.has(data.columns.trial)
     trial = _trial_numbers(rows, data.columns.trial, problems) if numbered else None
-    # Conditions that differ only in what carries over share a series.
-    afresh = conditions.drop(columns=data.carry_over).to_numpy()
-    start = pd.Series(pd.factorize(pd.Series(map(tuple, afresh)))[0], conditions.index)
-    person = pd.factorize(rows.participant, sort=True)[0]
-    keys = np.array([person, condition.map(start).fillna(0), runs.index.get_indexer(run)])
-    order = np.lexsort((rows.table.index if trial is None else trial, *keys[::-1]))
+    person, later = pd.factorize(rows.participant, sort=True)[0], runs.index.get_indexer(run)
+    keys = np.array([person, _start(condition, conditions, data), _start(run, runs, data)])
+    order = np.lexsort((rows.table.index if trial is None else trial, later, *keys[::-1]))
     trials = pd.DataFrame({"participant": rows.participant, "condition": condition, "run": run})
     trials = trials.iloc[order].astype(str)
     trials["series"] = np.r_[0, np.diff(keys[:, order]).any(axis=0).cumsum()]
     trials["position"] = trials.groupby("series").cumcount()
     trials["trial"] = trials["position"] + 1 if trial is None else trial
     for factor, levels in conditions.items():
-        level = trials[f"factor.{factor}"] = trials["condition"].map(levels)
-        if factor in data.carry_over and level.groupby(trials["series"]).nunique().max() < 2:
-            problems.append(
-                f"data.carry_over: {factor!r} never changes within a run. Remove it there, or "
-                "take whatever parts its blocks out of data.columns.run and .condition."
-            )
+        trials[f"factor.{factor}"] = trials["condition"].map(levels)
+    problems += [
+        f"data.carry_over: {column!r} changes only where another column of data.columns.run or "
+        ".condition restarts the learner. List that one in data.carry_over too, or remove this."
+        for column in data.carry_over
+        if rows[column].groupby(trials["series"]).nunique().max() < 2
+    ]
     if trial is not None:
         _check_numbers(trials, rows, problems)
     elif not numbered:
@@ -48,6 +46,18 @@ def arrange(rows: TrialRows, data: Data, problems: Problems) -> tuple[pd.DataFra
             f"{MAX_SERIES_TRIALS:,} trials in one run, which is the limit. {SPLIT}"
         )
     return trials, conditions
+
+
+def _start(labels: pd.Series, levels: pd.DataFrame, data: Data) -> pd.Series:
+    """A number for each row. Labels that differ only in what carries over share one."""
+    afresh = levels.drop(columns=data.carry_over, errors="ignore").to_numpy()
+    numbers = pd.factorize(pd.Series(map(tuple, afresh)))[0]
+    return labels.map(pd.Series(numbers, levels.index)).fillna(0)
+
+
+def _continues(trials: pd.DataFrame) -> pd.Series:
+    """Which trials follow another of the same run."""
+    return (trials["position"] > 0) & (trials["run"] == trials["run"].shift())
 
 
 def name_series(trial: pd.Series) -> str:
@@ -98,7 +108,7 @@ def _trial_numbers(rows: TrialRows, column: str | None, problems: Problems) -> p
 
 
 def _check_numbers(trials: pd.DataFrame, rows: TrialRows, problems: Problems) -> None:
-    step = trials["trial"].diff().where(trials["position"] > 0)
+    step = trials["trial"].diff().where(_continues(trials))
     repeats = trials.assign(earlier=np.roll(trials.index, 1))[step == 0]
     firsts = repeats.drop_duplicates("participant")
     for index, trial in firsts.head(5).iterrows():
@@ -112,7 +122,8 @@ def _check_numbers(trials: pd.DataFrame, rows: TrialRows, problems: Problems) ->
         )
     if len(repeats):
         problems[-1] += (
-            f" {SPLIT} If the count restarts but learning goes on, set data.columns.trial to null."
+            f" {SPLIT} If the count restarts but learning goes on, set data.columns.trial to null,"
+            " or list the runs' column in data.carry_over too."
             " If people share an ID, add their group or site to data.columns.participant."
             " Otherwise keep one row or file."
         )
@@ -125,7 +136,7 @@ def _check_one_file(trials: pd.DataFrame, rows: TrialRows, problems: Problems) -
     """Row order is the order of trials only within one file."""
     file = rows.file[trials.index]
     starts = trials.assign(earlier=np.roll(trials.index, 1))
-    starts = starts[(file != np.roll(file, 1)) & (trials["position"] > 0)]
+    starts = starts[(file != np.roll(file, 1)) & _continues(trials)]
     for index, trial in starts.drop_duplicates("participant").head(5).iterrows():
         problems.append(
             f"{rows.locate(index)}: {name_series(trial)} already has trials in "

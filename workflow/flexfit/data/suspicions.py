@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from flexfit.config.data import Data
-from flexfit.data.cells import listing
+from flexfit.data.cells import listing, same
 from flexfit.data.notes import Note
 from flexfit.data.trials import option_count, recoded
 
@@ -49,11 +49,6 @@ def suspicions(trials: pd.DataFrame, data: Data) -> list[str]:
     ]
 
 
-def same(first: pd.Series, second: pd.Series) -> pd.Series:
-    """1 where they are equal, 0 where they differ, and NaN where either is unknown."""
-    return 1 - (first - second).abs().clip(upper=1)
-
-
 def changes_in(trials: pd.DataFrame, column: str) -> pd.Series:
     """1 where the column differs from the row before in its series, and 0 where it does not."""
     return 1 - same(trials[column], trials.groupby("series")[column].shift())
@@ -61,7 +56,7 @@ def changes_in(trials: pd.DataFrame, column: str) -> pd.Series:
 
 def _with_history(trials: pd.DataFrame) -> pd.DataFrame:
     won = np.sign(trials["outcome"]).clip(lower=0)
-    chose_a, follows = same(trials["choice"], pd.Series(1, trials.index)), trials["position"] > 0
+    chose_a, follows = same(trials["choice"], 1), trials["position"] > 0
     person, people = pd.factorize(trials["participant"])
     history = trials.assign(
         participant=pd.Categorical.from_codes(person, people),
