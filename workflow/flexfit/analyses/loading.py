@@ -73,11 +73,11 @@ def _vary(main: Analysis, variation: Variation, config: Config) -> Analysis:
     return analysis
 
 
-def _on_offer(config: Config) -> tuple[int, list[str]]:
-    """The number of options, and the inputs that a model may read."""
+def _on_offer(config: Config) -> tuple[int, list[str] | None]:
+    """The number of options, and the inputs that the data supply, if there are data."""
     if config.data:
         return config.data.option_count(config.task), config.data.supplied
-    return (config.task and config.task.options) or 2, []
+    return (config.task and config.task.options) or 2, None
 
 
 def sections_of(study: Study) -> list[type[Section]]:

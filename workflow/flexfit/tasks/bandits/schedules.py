@@ -62,11 +62,6 @@ class Game:
         least, most = self._criterion.block_trials if self._criterion else (0, 0)
         return least + (self._noise(rows) * (most - least + 1)).astype(int)
 
-    def answer(
-        self, rows: Rows, trials: NDArray, choice: NDArray, is_first: bool
-    ) -> tuple[NDArray, NDArray, NDArray]:
-        return self.feedback(rows, trials, choice, is_first)[:3]
-
     def feedback(self, rows: Rows, trials: NDArray, choice: NDArray, is_first: bool) -> Feedback:
         """What these series' next trials bring to those who choose so."""
         planned, criterion = self._schedule.trials, self._criterion
