@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import plain
 import pytest
+from designs import BY_BLOCK, crossed_series
 from made_up import MODELS, hierarchy, random_series
 from scipy import stats
 from scipy.special import expit, ndtr
@@ -21,16 +22,14 @@ def jacobian(function, x, step=1e-5):
 
 def joint(h, vector, effects):
     """The hierarchy as the manual states it, over the population vector and the effects."""
-    population, free, count = h.unpack(vector), h.model.free, h.n_conditions
-    total = 0.0
-    for f, p in enumerate(free.values()):
-        block = slice(f * count, (f + 1) * count)
+    population, free = h.unpack(vector), h.model.free
+    total, blocks = 0.0, [np.unique(own) for own in h.cells]
+    for block, p in zip(blocks, free.values(), strict=True):
         total += stats.norm.logpdf(population.mu[block], p.mu_location, p.mu_scale).sum()
         total += stats.norm.logpdf(population.sigma[block], 0, p.sigma_scale).sum()
-        total += stats.norm.logpdf(population.slope[f * count], 0, p.slope_scale).sum()
-    if count > 1:
+        total += stats.norm.logpdf(population.slope[block], 0, p.slope_scale).sum()
+    if pairs := [(i, j) for block in blocks for i in block for j in block if j < i]:
         # A uniform prior on the correlations leaves only the change of variables.
-        pairs = [(i, j) for i in range(h.n_effects) for j in range(i - i % count, i)]
 
         def correlations(partials):
             moved = vector.copy()
@@ -51,7 +50,9 @@ def joint(h, vector, effects):
         plain.runs(h.series), h.series.participant, h.series.condition, strict=True
     ):
         p = {name: spec.fixed for name, spec in h.model.parameters.items()}
-        for (name, spec), x in zip(free.items(), effects[person, condition::count], strict=True):
+        for (name, spec), x in zip(
+            free.items(), effects[person, h.cells[:, condition]], strict=True
+        ):
             p[name] = spec.range[0] + np.ptp(spec.range) * ndtr(x)
         learns = plain.log_likelihood(h.model.name.partition("+")[0], p, *run)
         guesses = np.count_nonzero(run[0]) * np.log(0.5)
@@ -145,6 +146,13 @@ def test_conditions_covariates_priors_and_a_fixed_parameter(crossed):
     check(crossed, random_guide(crossed, rng), rng)
 
 
+@pytest.mark.parametrize("kept", [[0, 1, 2, 3], [1, 2, 0]])  # the last may share an early effect
+def test_parameters_that_conditions_share(kept):
+    rng = np.random.default_rng(3)
+    h = hierarchy(BY_BLOCK, crossed_series(kept=kept), rng.standard_normal((3, 1)))
+    check(h, random_guide(h, rng), rng)
+
+
 def test_a_fixed_share_of_guesses():
     model = {"name": "rw+guessing", "parameters": {"guess_share": {"fixed": 0.05}}}
     h, rng = hierarchy(model, random_series([30, 20, 9])), np.random.default_rng(6)
@@ -166,7 +174,11 @@ def test_a_limit_changes_the_force_and_never_the_density(crossed):
     assert not np.allclose(free(points)[1], limited(points)[1], atol=0.01)
 
 
-def test_curvature_is_minus_the_hessian(crossed):
+@pytest.mark.parametrize("design", ["separate", "shared", "carried"])
+def test_curvature_is_minus_the_hessian(crossed, design):
+    if design != "separate":
+        carried = design == "carried"
+        crossed = hierarchy("cu" if carried else BY_BLOCK, crossed_series(carried))
     effects = np.random.default_rng(7).standard_normal((1, 3, crossed.n_effects))
 
     def height(x):

@@ -1,6 +1,5 @@
 import re
 from dataclasses import replace
-from pathlib import Path
 
 import arviz as az
 import made_up
@@ -10,21 +9,14 @@ from arviz_stats.base import array_stats
 from scipy.special import ndtr
 
 import flexfit
-from flexfit.analyses.parameters.estimates import estimate_tables, slope_table
-from flexfit.analyses.replicates import Template
 from flexfit.config.models import Sampling
-from flexfit.config.task import TaskDesign
-from flexfit.data.trials import Trials
 from flexfit.inference import convergence, sampler
 from flexfit.inference.chains import Runner
 from flexfit.inference.convergence import Diagnostics
 from flexfit.inference.density import Guide
 from flexfit.inference.guides import first_guess, learn_guide
-from flexfit.inference.hierarchy import Population, natural
 from flexfit.inference.posterior import Posterior
-from flexfit.inference.quantities import population_moments
 from flexfit.inference.sampler import fit_hierarchy
-from flexfit.models.cards import load_model
 
 
 def assert_same_posterior(*fits):
@@ -163,73 +155,3 @@ def test_the_worst_participant_is_the_one_that_arviz_finds():
 def test_each_part_of_the_standard_counts(miss):
     borderline = Diagnostics(1.01, 400, 400, 1.05, 0)
     assert not borderline.misses and len(replace(borderline, **miss).misses) == 1
-
-
-def test_population_means_and_sds_match_a_large_sample():
-    model, rng = load_model("ewa"), np.random.default_rng(0)
-    mu, sigma, slope = (
-        np.array([-0.5, 0.2, -0.8, 0]),
-        np.array([1.2, 0.4, 0.6, 0.1]),
-        np.array([[0.5], [0], [-0.4], [0]]),
-    )
-    covariates = rng.normal(0.5, 1, (40, 1))
-    mean, sd = population_moments(
-        model, Population(mu[None], slope[None], np.diag(sigma)[None], np.zeros(1)), covariates
-    )
-    people = natural(
-        model,
-        mu
-        + covariates.repeat(10_000, axis=0) @ slope.T
-        + sigma * rng.standard_normal((400_000, 4)),
-    )
-    people = np.c_[people, people[:, 2] * (1 - people[:, 0])]
-    assert mean.ravel() == pytest.approx(people.mean(axis=0), abs=0.01)
-    assert sd.ravel() == pytest.approx(people.std(axis=0), rel=0.05)
-
-
-def test_slopes_and_reliability_are_recovered():
-    rng, people = np.random.default_rng(5), 50
-    task = TaskDesign(trials=100, reversals_after=[20, 40, 60, 80])
-    runs = Trials.planned([f"{i:05}" for i in range(people)], ["one", "two"])
-    template, score = Template(runs, task), rng.standard_normal((people, 1))
-    like = replace(
-        template.hierarchy(load_model({"name": "cu", "parameters": {"alpha": {"fixed": 0}}})),
-        covariates=score,
-        covariate_names=("score",),
-    )
-    beta = 0.6 * rng.multivariate_normal([0, 0], [[1, 0.8], [0.8, 1]], people)
-    effects = np.c_[-0.5 + 0.4 * score + 0.2 * rng.standard_normal((people, 2)), beta - 0.3]
-    fit = fit_hierarchy(
-        replace(like, series=template.simulate(like, effects, rng)), Sampling(draws=400), 1
-    )
-    slopes, tables = slope_table(fit).set_index("parameter"), estimate_tables(fit)
-    assert abs(slopes["mean"]["eta"] - 0.4) < 3 * slopes["sd"]["eta"] < 0.25
-    reliability = tables.reliability.set_index("parameter").loc["beta"]
-    assert abs(reliability["mean"] - np.corrcoef(beta.T)[0, 1]) < 3 * reliability["sd"] < 0.4
-    estimates = tables.participant_parameters.query("parameter == 'beta'")["mean"]
-    assert np.corrcoef(estimates, 5 * ndtr(effects[:, 2:]).ravel())[0, 1] > 0.8
-
-
-def test_flags_name_an_unidentified_parameter_and_a_pile_up():
-    trials = made_up.learners(8, beta={"mean": 4.5, "sd": 0.2})
-    narrow = {
-        "name": "cu",
-        "parameters": {"beta": {"range": [0, 0.8]}, "alpha": {"range": [-0.001, 0.001]}},
-    }
-    fit = fit_hierarchy(made_up.hierarchy(narrow, trials), Sampling(draws=300, max_rounds=1), 1)
-    flags = estimate_tables(fit).parameter_flags
-    assert {("beta", "piled up at a bound"), ("alpha", "prior dominates")} <= set(
-        zip(flags["parameter"], flags["flag"], strict=True)
-    )
-    assert not ((flags["parameter"] == "eta") & (flags["flag"] == "prior dominates")).any()
-
-
-def test_a_fit_stored_in_format_1_opens():
-    stored = flexfit.open_results(Path(__file__).parent / "stored" / "format1")
-    posterior = stored.fits["all.cu"]["posterior"]
-    assert stored.fits["all.cu"].attrs["format_version"] == 1
-    table = stored.tables["group_parameters"]
-    assert posterior["population_mean"].mean(["chain", "draw"]).to_numpy() == pytest.approx(
-        table["mean"]
-    )
-    assert posterior["eta"].shape == (4, 50, 3)

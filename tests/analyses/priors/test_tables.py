@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from runs import Run, fit_of, part_of, two_groups
 
-from flexfit.analyses.parameters.contrasts import Populations
+from flexfit.analyses.parameters.contrasts import differences
 from flexfit.analyses.priors import PriorChecks
 from flexfit.analyses.priors.tables import prior_sensitivity
 
@@ -30,7 +30,7 @@ def invented_fit(seed, centre, spread):
 def test_a_contrast_is_sensitive_only_where_the_prior_shapes_it(centre, spread, sensitive):
     study = two_groups(["cu"])
     fits = {"a": invented_fit(1, centre, spread), "b": invented_fit(2, 0, 0.001)}
-    table = prior_sensitivity(Populations(fits), study.main.comparisons)
+    table = prior_sensitivity(list(differences(fits, study.main.comparisons_by)))
     assert list(table["parameter"][table["sensitive"]]) == ["eta"] * sensitive
     page = Run(study, part_of(PriorChecks, prior_sensitivity=table)).page(PriorChecks)
     assert re.search(rf"moves {int(sensitive)} of\s+3 contrasts", page)

@@ -1,7 +1,8 @@
 """What all experiments share: simulate a group, fit it, and keep summaries that resume."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -10,13 +11,14 @@ from statsmodels.stats.proportion import proportion_confint
 
 from flexfit.config.task import TaskDesign
 from flexfit.data.trials import Trials
-from flexfit.inference.hierarchy import Hierarchy, Population, series_values
+from flexfit.inference.cohorts import play_group
+from flexfit.inference.hierarchy import Hierarchy, Population
 from flexfit.inference.posterior import Posterior
 from flexfit.inference.sampler import cpu_seconds
 from flexfit.models.cards import Model
-from flexfit.models.free_play import play
-from flexfit.tables import Tables
+from flexfit.tables import NO_TABLE, Tables
 from flexfit.tasks.bandits.task import Task
+from flexfit.tasks.task import task_of
 
 
 class Replicate(Tables):
@@ -26,40 +28,48 @@ class Replicate(Tables):
 type Experiment = Callable[[np.random.Generator], Replicate]
 
 
-class Template(Task):
+@dataclass(frozen=True)
+class Template:
     """The people and runs that a simulated group copies, and the task that they play."""
+
+    trials: Trials
+    design: TaskDesign | None = None
+    covariates: pd.DataFrame | None = None  # standardised, by participant
 
     @classmethod
     def planned(cls, design: TaskDesign, people: int) -> Template:
-        return cls(Trials.planned([""], [""]), design).resized(people)
+        return cls(Trials.planned([""], [""], design.options or 2), design).resized(people)
+
+    @cached_property
+    def task(self) -> Task:
+        return task_of(self.trials, self.design)
+
+    @property
+    def _own_covariates(self) -> pd.DataFrame:
+        given = NO_TABLE if self.covariates is None else self.covariates
+        return given.reindex(self.trials.participants)
 
     def resized(self, people: int) -> Template:
         """The same design for another number of people, taking the real ones in turn."""
-        real = self.trials
-        own = [
-            np.flatnonzero(real.participant == i % len(real.participants)) for i in range(people)
-        ]
-        trials = real.of_series(np.concatenate(own))
-        condition, present = pd.factorize(trials.condition)
-        renamed = replace(
-            trials,
-            participants=[f"{i:05}" for i in range(people)],
+        real, names = self.trials, [f"{i:05}" for i in range(people)]
+        copied = np.arange(people) % len(real.participants)
+        own = [np.flatnonzero(real.participant == person) for person in copied]
+        trials = replace(
+            real.of_series(np.concatenate(own)),
+            participants=names,
             participant=np.repeat(np.arange(people), [len(series) for series in own]),
-            conditions=[real.conditions[i] for i in present],
-            condition=condition,
         )
-        return Template(renamed, self.design)
+        return Template(trials, self.design, self._own_covariates.iloc[copied].set_axis(names))
 
     def hierarchy(self, model: Model) -> Hierarchy:
-        return Hierarchy(model, self.trials, np.zeros((len(self.trials.participants), 0)))
+        covariates = self._own_covariates
+        return Hierarchy(model, self.trials, covariates.to_numpy(float), tuple(covariates))
 
     def simulate(
         self, like: Hierarchy, effects: NDArray, rng: np.random.Generator, guess_share: float = 0
     ) -> Trials:
         """Choices of people with these effects, as (participant, effect)."""
-        guesses = rng.random((len(like.series.length), 1)) < guess_share if guess_share else None
-        values = series_values(like.model, like.series, effects[:, None], guesses)
-        return play(like.model, self.schedule(like.series), values, rng).first_set()
+        return play_group(like, self.task, effects, rng, guess_share)[0]
 
 
 def draw_people(population: Population, covariates: NDArray, rng: np.random.Generator) -> NDArray:

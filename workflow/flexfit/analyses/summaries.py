@@ -3,6 +3,7 @@
 import numpy as np
 from arviz_stats.base import array_stats
 from numpy.typing import NDArray
+from scipy.special import ndtri
 
 LEVEL = 0.95
 
@@ -10,7 +11,7 @@ LEVEL = 0.95
 def hdi(draws: NDArray, level: float = LEVEL) -> tuple[NDArray, NDArray]:
     """The ends of the highest-density interval."""
     interval = array_stats.hdi(draws, level, axis=0)
-    return interval[..., 0], interval[..., 1]
+    return interval[..., 0][()], interval[..., 1][()]
 
 
 def summarise(draws: NDArray) -> dict[str, NDArray]:
@@ -24,14 +25,18 @@ def summarise(draws: NDArray) -> dict[str, NDArray]:
     }
 
 
-def simultaneous_intervals(draws: NDArray) -> tuple[NDArray, NDArray]:
-    """Intervals for the columns of `draws` that hold all of them at once in 95% of draws.
+def simultaneous_intervals(draws: NDArray, level: float = LEVEL) -> tuple[NDArray, NDArray]:
+    """Intervals for the columns of `draws` that would hold all of a new draw with this chance.
 
     Each interval cuts off the same number of draws in both tails (Besag et al. 1995).
     """
-    count = len(draws)
+    count, columns = draws.shape
     ranks = draws.argsort(axis=0).argsort(axis=0)
     depth = np.minimum(ranks, count - 1 - ranks).min(axis=1)
-    cut = int(np.quantile(depth, 1 - LEVEL, method="lower"))
+    cut = int(np.quantile(depth, 1 - level, method="lower")) - 1
     ordered = np.sort(draws, axis=0)
-    return ordered[cut], ordered[count - 1 - cut]
+    if cut >= 0:
+        return ordered[cut], ordered[-1 - cut]
+    # The draws reach too little into the tails, so Bonferroni's normal intervals extend them.
+    mean, margin = draws.mean(axis=0), -ndtri((1 - level) / 2 / columns) * draws.std(axis=0)
+    return np.minimum(ordered[0], mean - margin), np.maximum(ordered[-1], mean + margin)

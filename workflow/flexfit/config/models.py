@@ -5,16 +5,21 @@ from typing import Any, Self
 
 from pydantic import Field, PositiveFloat, model_validator
 
-from flexfit.config.section import Section
+from flexfit.config.section import OneOrMore, Section
 
 
 class ParameterSettings(Section):
-    """A parameter's range and priors. Keys left out keep the model's own values."""
+    """A parameter's range, design and priors. Keys left out keep the model's own values."""
 
     range: tuple[float, float] = (0, 1)
     """Lowest and highest value."""
     fixed: float | None = None
     """Hold the parameter at this value for everyone. `null` frees one that the model fixes."""
+    same_as: str | None = None
+    """Another parameter that takes this one's place, so that the model has one for both."""
+    by: OneOrMore[str] | None = None
+    """The condition columns by which it varies, by default all. With `[]`, each person has one
+    value for all conditions."""
     mu_location: float = 0
     """Mean of the normal prior on the population's centre μ, on the probit scale."""
     mu_scale: PositiveFloat = 1
@@ -38,12 +43,12 @@ class ModelChoice(Section):
     """The model's name in the results. A plain entry such as `cu` is short for `name: cu`.
     `rp+stickiness` or `rw+guessing` adds a part to a learner."""
     base: str | None = None
-    """The model that this one varies: `rw`, `cu`, `rp`, `ewa`, `hgf`, `hgf_theta`, or one of
-    yours listed above it, with any parts, as in `rp+stickiness`."""
+    """The model that this one varies: one from docs/models.md, or one of yours listed above it,
+    with any parts, as in `rp+stickiness`."""
     card: Path | None = None
     """The YAML card of your own model, which holds its equations."""
     parameters: dict[str, ParameterSettings] = {}
-    """Changes to ranges and priors, by parameter. They need no new compile."""
+    """Changes to ranges, designs and priors, by parameter. They need no new compile."""
 
     @model_validator(mode="before")
     @classmethod

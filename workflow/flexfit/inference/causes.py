@@ -57,22 +57,23 @@ class Traced:
 
 def group_level(fit: Posterior) -> list[Traced]:
     """The quantities that the standard covers, from worst to best."""
-    found, posterior = [], fit.tree["posterior"]
+    found: dict[str, Traced] = {}
+    posterior = fit.tree["posterior"]
     for name in (name for name in WORDS if name in posterior):
         variable = posterior.dataset[name]
         for index in np.ndindex(variable.shape[2:]):
-            if name == "correlation" and index[1] >= index[2]:
+            parameter = str(variable[variable.dims[2]].item(index[0]))
+            levels = fit.hierarchy.levels(parameter)
+            where = [
+                str(variable[dim].item(i)) if dim == "covariate" else levels[i]
+                for dim, i in zip(variable.dims[3:], index[1:], strict=True)
+            ]
+            if name == "correlation" and levels.index(where[0]) >= levels.index(where[1]):
                 continue
-            parameter, *where = (
-                str(variable[dim].item(i)) for dim, i in zip(variable.dims[2:], index, strict=True)
-            )
-            if parameter == "guess_share":  # one for all conditions
-                if any(index[1:]):
-                    continue
-                where = []
-            label = ", ".join([f"{WORDS[name]} of {parameter}", *where])
-            found.append(Traced.of(label, parameter, variable.to_numpy()[:, :, *index]))
-    return sorted(found, key=lambda quantity: -quantity.shortfall)
+            label = ", ".join([f"{WORDS[name]} of {parameter}", *filter(None, where)])
+            if label not in found:  # conditions that share an effect repeat its draws
+                found[label] = Traced.of(label, parameter, variable.to_numpy()[:, :, *index])
+    return sorted(found.values(), key=lambda quantity: -quantity.shortfall)
 
 
 def at_fault(fit: Posterior, group: list[Traced]) -> list[Traced]:

@@ -1,18 +1,21 @@
 """Draws a whole cohort from described populations."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy.optimize import brentq
 from scipy.special import ndtr, ndtri, owens_t
 
-from flexfit.config.simulation import Score, SimulatedGroup, Simulation, Spread
-from flexfit.data.trials import Trials
+from flexfit.config.models import ParameterSettings
+from flexfit.config.simulation import Runs, Score, SimulatedGroup, Simulation, Spread
+from flexfit.config.task import TaskDesign
+from flexfit.data.trials import Trials, recoded
 from flexfit.errors import FlexfitError
-from flexfit.inference.hierarchy import natural
-from flexfit.models.cards import Model, load_models
+from flexfit.inference.hierarchy import Hierarchy, natural, series_values
+from flexfit.models.cards import Model, load_models, vary
 from flexfit.models.free_play import play
-from flexfit.tasks.bandits.measures import units
 from flexfit.tasks.bandits.task import Task
 
 
@@ -40,12 +43,17 @@ def population_of(model: Model, spreads: dict[str, Spread], conditions: list[str
         raise FlexfitError(
             f"Give a mean and SD for just these parameters: {', '.join(model.free)}."
         )
+    for name, spread in spreads.items():
+        if unknown := spread.by_condition.keys() - set(conditions):
+            raise FlexfitError(f"{name} has a mean for {min(unknown)!r}, which conditions lacks.")
+        if spread.by_condition and model.free[name].by == []:
+            raise FlexfitError(f"{name} has `by: []`, so it cannot differ between conditions.")
     table = [
         [
             probit_scale(name, s.by_condition.get(condition, s.mean), s.sd, model.free[name].range)
             for name, s in ((name, spreads[name]) for name in model.free)
         ]
-        for condition in conditions
+        for condition in conditions or [""]
     ]
     return np.moveaxis(np.array(table), -1, 0)
 
@@ -54,6 +62,62 @@ def simulated_share(model: Model) -> float:
     """Of runs that are guesses: the model's fixed share, or else the mean of its prior."""
     share = model.guess_share
     return share.fixed or share.prior[0] / sum(share.prior) if share else 0
+
+
+def planned_group(
+    model: Model, people: list[str], runs: Runs, task: TaskDesign, rng: np.random.Generator
+) -> Hierarchy:
+    """With trials that nobody has answered yet, and the inputs that the model needs.
+
+    The conditions are one factor, by which a parameter varies unless its `by` is empty.
+    """
+    if lacking := set(model.needs) - {*runs.inputs, "paid", "side"}:
+        raise FlexfitError(
+            f"{model.name} reads the input {min(lacking)!r}. Give its lowest and highest value, as "
+            f"in `inputs: {{{min(lacking)}: [0, 1]}}`."
+        )
+    trials = Trials.planned(people, runs.conditions or [""], model.options)
+    starts = np.flatnonzero(trials.condition == 0 if runs.carry_over else trials.length)
+    blank = np.zeros(len(starts) * task.trials, np.int8)
+    shape = (len(blank), model.options)
+    inputs = {name: rng.uniform(*ends, shape).round(4) for name, ends in runs.inputs.items()}
+    if "side" in model.needs:
+        inputs["side"] = 1.0 + rng.random(shape).argsort()
+    if "paid" in model.needs:
+        inputs["paid"] = np.zeros(shape)
+    block = np.arange(len(blank)) % task.trials * len(runs.conditions) // task.trials
+    trials = replace(
+        trials.of_series(starts),
+        length=np.full(len(starts), task.trials),
+        choice=blank,
+        outcome=blank,
+        correct=blank,
+        inputs=inputs,
+        block=block if runs.carry_over else None,
+    )
+    varying = {name: ParameterSettings(by=None) for name, p in model.parameters.items() if p.by}
+    return Hierarchy(vary(model, varying), trials, np.zeros((len(people), 0)))
+
+
+def draw_effects(
+    like: Hierarchy, spreads: dict[str, Spread], runs: Runs, rng: np.random.Generator
+) -> tuple[NDArray, NDArray]:
+    """As (participant, effect); and the z scores that a person's conditions have in common."""
+    mu, sigma = population_of(like.model, spreads, runs.conditions)
+    stable = rng.standard_normal((like.n_people, len(like.cells)))
+    varying = rng.standard_normal((like.n_people, *mu.shape))
+    shared = np.where(np.ptp(like.cells, axis=1), runs.condition_correlation, 1)
+    effects = mu + sigma * (shared**0.5 * stable[:, None] + (1 - shared) ** 0.5 * varying)
+    return effects[:, like.condition_of, like.parameter_of], stable
+
+
+def play_group(
+    like: Hierarchy, task: Task, effects: NDArray, rng: np.random.Generator, guess_share: float
+) -> tuple[Trials, NDArray | None]:
+    """The choices of people with these effects, and which of their series are guesses."""
+    guesses = rng.random((len(like.series.length), 1)) < guess_share if guess_share else None
+    values = series_values(like.model, like.series, effects[:, None], guesses)
+    return play(like.model, task.schedule(like.series), values, rng).first_set(), guesses
 
 
 def simulate_cohort(design: Simulation) -> dict[str, pd.DataFrame]:
@@ -70,14 +134,19 @@ def simulate_cohort(design: Simulation) -> dict[str, pd.DataFrame]:
 
 
 def as_files(tables: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
-    """The tables as a lab would save them: options 1 and 2, and outcomes 1 and 0."""
+    """The tables as a lab would save them: options from 1, and outcomes 1 and 0."""
     trials = tables["trials"]
     keys = ["participant", "condition"] if trials["condition"].any() else ["participant"]
+    options = trials["options"].iloc[0] if "options" in trials else 2
     coded = trials[[*keys, "trial"]].assign(
-        choice=2 - trials["choice"],
+        choice=recoded(trials["choice"], options),
         outcome=(trials["outcome"] + 1) / 2,
-        correct_option=2 - trials["correct_option"],
+        correct_option=recoded(trials["correct_option"], options),
     )
+    if not (paid := trials.filter(regex=r"^input\.paid\.")).empty:
+        coded["rewarded_option"] = 1 + paid.to_numpy().argmax(axis=1)
+    for column in trials.filter(regex=r"^input\.").columns.drop(paid.columns):
+        coded[column.removeprefix("input.").replace(".", "_")] = trials[column]
     truth = tables["parameters"].set_index(keys).drop(columns="condition", errors="ignore")
     return tables | {"trials": coded, "parameters": truth.round(4).reset_index()}
 
@@ -85,21 +154,10 @@ def as_files(tables: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
 def _simulate_group(
     design: Simulation, group: SimulatedGroup, first: int, rng: np.random.Generator
 ) -> dict[str, pd.DataFrame]:
-    (model,) = load_models([group.model]).values()
-    conditions = design.conditions or [""]
-    mu, sigma = population_of(model, group.parameters, conditions)
-    stable = rng.standard_normal((group.size, len(model.free)))
-    varying = rng.standard_normal((group.size, *mu.shape))
-    shared = design.condition_correlation if design.conditions else 1
-    values = natural(
-        model, mu + sigma * (shared**0.5 * stable[:, None] + (1 - shared) ** 0.5 * varying)
-    )
-    values, names = values.reshape(-1, 1, len(model.parameters)), list(model.parameters)
-    if share := simulated_share(model):
-        values = np.dstack([values, rng.random((len(values), 1)) < share])
-        names.append("guessed")
-
+    (model,) = load_models([group.model], design.task.options or 2).values()
     ids = [f"sim{number:04}" for number in range(first, first + group.size)]
+    like = planned_group(model, ids, design, design.task, rng)
+    effects, stable = draw_effects(like, group.parameters, design, rng)
     label = "/".join(group.labels.values()) or "all"
     people = pd.DataFrame({"participant": ids, **group.labels})
     for column, levels in group.categories.items():
@@ -108,17 +166,17 @@ def _simulate_group(
     traits = dict(zip(model.free, stable.T, strict=True))
     for column, score in group.scores.items():
         people[column] = _draw_score(score, group.size, traits, rng)
-    task = Task(Trials.planned(ids, conditions), design.task)
-    played = play(model, task.schedule(), values, rng).first_set()
-    runs = units(played).reset_index(drop=True)
-    tables = {
-        "trials": _tidy(played, runs.assign(group=label, run="")),
-        "participants": people,
-        "parameters": runs.assign(
-            model=model.name, **dict(zip(names, values[:, 0].T, strict=True))
-        ),
-    }
-    if design.conditions:
+    task, conditions = Task(like.series, design.task), like.series.conditions
+    played, guesses = play_group(like, task, effects, rng, simulated_share(model))
+    cells = pd.MultiIndex.from_product([ids, conditions], names=["participant", "condition"])
+    values = natural(model, effects[:, like.cells.T]).reshape(len(cells), -1).T
+    truth = cells.to_frame(index=False).assign(
+        model=model.name, **dict(zip(model.parameters, values, strict=True))
+    )
+    if guesses is not None:
+        truth["guessed"] = guesses.repeat(len(truth) // len(guesses)).astype(float)
+    tables = {"trials": _tidy(played, label), "participants": people, "parameters": truth}
+    if design.conditions and not design.carry_over:
         people["order"] = [">".join(rng.permutation(conditions)) for _ in ids]
     if design.ratings:
         tables["ratings"] = pd.concat(
@@ -130,16 +188,18 @@ def _simulate_group(
     return tables
 
 
-def _tidy(trials: Trials, runs: pd.DataFrame) -> pd.DataFrame:
-    """As the reader would give them, with each series' labels from `runs`."""
-    return runs.iloc[trials.trial_series].assign(
-        series=trials.trial_series,
-        position=trials.position,
-        trial=trials.position + 1,
-        choice=np.where(trials.choice, 2.0 - trials.choice, np.nan),
-        outcome=np.where(trials.choice, trials.outcome, np.nan),
-        correct_option=np.where(trials.correct, 2.0 - trials.correct, np.nan),
-    )
+def _tidy(trials: Trials, group: str) -> pd.DataFrame:
+    """As the reader would give them."""
+    labels = {
+        "participant": pd.Index(trials.participants)[trials.participant[trials.trial_series]],
+        "condition": pd.Index(trials.conditions)[trials.trial_condition],
+        "group": group,
+        "run": "",
+        "series": trials.trial_series,
+        "position": trials.position,
+        "trial": trials.position + 1,
+    }
+    return pd.DataFrame(labels).join(trials.to_frame())
 
 
 def _draw_score(

@@ -74,9 +74,11 @@ def group_level_draws(fit: Posterior) -> NDArray:
         for name in ("mu", "sigma", "population_mean", "slope")
         if name in posterior
     ]
-    if "correlation" in posterior:
-        row, column = np.tril_indices(fit.hierarchy.n_conditions, -1)
-        arrays.append(posterior["correlation"].to_numpy()[..., row, column])
+    later, earlier = fit.hierarchy.pairs
+    if len(later):
+        parameter, condition = fit.hierarchy.parameter_of, fit.hierarchy.condition_of
+        correlation = posterior["correlation"].to_numpy()
+        arrays.append(correlation[..., parameter[later], condition[later], condition[earlier]])
     columns = np.concatenate([array.reshape(*array.shape[:2], -1) for array in arrays], axis=-1)
     return np.moveaxis(columns, -1, 0)
 

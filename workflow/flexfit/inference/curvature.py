@@ -13,16 +13,17 @@ def curvature(
 ) -> tuple[NDArray, NDArray, NDArray]:
     """Each participant's log-likelihood, its gradient, and minus its Hessian.
 
-    Conditions' likelihoods are independent, so a parameter is moved in all of them at once.
+    Where conditions' likelihoods are independent, a parameter is moved in all of them at once.
     """
-    own = hierarchy.parameter_of
+    own = hierarchy.parameter_of if hierarchy.separable else np.arange(hierarchy.n_effects)
     moved = own == np.arange(-1, own.max() + 1)[:, None, None, None]
     nearby = effects + STEP * moved
     shares = np.broadcast_to(guess_share, nearby.shape[:2]).ravel()
     height, slope = hierarchy.likelihood.with_gradient(np.concatenate(nearby).mT, shares)
     slope = np.nan_to_num(slope.mT.reshape(nearby.shape), posinf=0, neginf=0)
     hessian = np.moveaxis(slope[0] - slope[1:], 0, -1)[..., own] / (2 * STEP)
-    hessian *= np.equal.outer(hierarchy.condition_of, hierarchy.condition_of)
+    if hierarchy.separable:
+        hessian *= np.equal.outer(hierarchy.condition_of, hierarchy.condition_of)
     return hierarchy.by_person(height[: len(effects)]), slope[0], hessian + hessian.mT
 
 

@@ -72,7 +72,7 @@ class Density:
                 sizes,
                 # Stan counts from 1. The last two are offsets, to which it adds.
                 np.c_[
-                    own[:, 0] + 1, own[:, -1] + 1, at.mu + 1, at.sigma + 1, slopes, partials
+                    own[:, 0] + 1, own.max(axis=1) + 1, at.mu + 1, at.sigma + 1, slopes, partials
                 ].ravel(),
                 np.vstack(hierarchy.priors).ravel(),
                 guide.centre,

@@ -1,10 +1,12 @@
 """Which effects a fit has, and where each sits in a vector. Nothing else knows that.
 
-An effect is one free parameter in one condition, on the probit scale. Effects are ordered by
-parameter and then condition. The population's vector holds mu, sigma, the covariates' slopes, the
+An effect is one free parameter at one of its levels, on the probit scale. A level is a condition,
+or all the conditions that the parameter's `by` does not tell apart. Effects are ordered by
+parameter and then level. The population's vector holds mu, sigma, the covariates' slopes, the
 inverse tanh of partial correlations, and the logit of the share of guesses.
 """
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -14,6 +16,8 @@ from numpy.typing import NDArray
 from scipy.special import expit, log_expit, logit, ndtr
 
 from flexfit.data.trials import Trials
+from flexfit.errors import FlexfitError, suggest
+from flexfit.models import graph
 from flexfit.models.cards import Model
 from flexfit.models.likelihood import Likelihood
 
@@ -62,7 +66,7 @@ class Places(NamedTuple):
 
     mu: NDArray  # (effect,)
     sigma: NDArray  # (effect,)
-    slope: NDArray  # (effect, covariate); a parameter's conditions share theirs
+    slope: NDArray  # (effect, covariate)
     partial: NDArray  # one for each of `Hierarchy.pairs`
     guess_share: NDArray  # one, or none
     size: int
@@ -87,40 +91,59 @@ class Hierarchy:
 
     @property
     def n_effects(self) -> int:
-        return len(self.model.free) * self.n_conditions
+        return len(self.parameter_of)
 
     @property
     def fixed_guess_share(self) -> float:
         return (self.model.guess_share and self.model.guess_share.fixed) or 0.0
 
+    def levels(self, quantity: str) -> list[str]:
+        """Its level in each condition. That is "" where all conditions share one."""
+        return levels(self.model, self.series, quantity)
+
+    @cached_property
+    def effect_labels(self) -> list[tuple[str, str]]:
+        """Each effect's parameter and level."""
+        return [(name, at) for name in self.model.free for at in dict.fromkeys(self.levels(name))]
+
     @cached_property
     def cells(self) -> NDArray:
         """The effect of each free parameter (rows) in each condition (columns)."""
-        return np.arange(self.n_effects).reshape(-1, self.n_conditions)
+        return effect_cells(self.model, self.series)
 
     @cached_property
     def parameter_of(self) -> NDArray:
         """Each effect's free parameter."""
-        return np.arange(self.n_effects) // self.n_conditions
+        return np.unique(self.cells, return_index=True)[1] // self.n_conditions
 
     @cached_property
     def condition_of(self) -> NDArray:
-        return np.arange(self.n_effects) % self.n_conditions
+        """The first condition that each effect serves."""
+        return np.unique(self.cells, return_index=True)[1] % self.n_conditions
+
+    @cached_property
+    def level_of(self) -> NDArray:
+        """Each effect's place among its parameter's."""
+        return np.arange(self.n_effects) - self.cells[self.parameter_of, 0]
+
+    @property
+    def separable(self) -> bool:
+        """Whether each condition's likelihood has effects of its own, and reads no others."""
+        return self.series.block is None and self.n_effects == self.cells.size
 
     @cached_property
     def pairs(self) -> tuple[NDArray, NDArray]:
-        """The later and the earlier effect of each correlated pair: one parameter's conditions."""
+        """The later and the earlier effect of each correlated pair: one parameter's levels."""
         later, earlier = np.nonzero(np.tril(np.equal.outer(*[self.parameter_of] * 2), -1))
         return later, earlier
 
     @cached_property
     def places(self) -> Places:
-        n_slopes = len(self.cells) * self.covariates.shape[1]
+        n_slopes = self.n_effects * self.covariates.shape[1]
         guesses = "guess_share" in self.model.quantities
         ends = np.cumsum([self.n_effects, self.n_effects, n_slopes, len(self.pairs[0]), guesses])
         mu, sigma, slope, partial, guess = np.split(np.arange(ends[-1]), ends[:-1])
-        slope = slope.reshape(len(self.cells), -1)[self.parameter_of]
-        return Places(mu, sigma, slope, partial, guess, int(ends[-1]))
+        return Places(mu, sigma, slope.reshape(self.n_effects, -1), partial, guess, int(ends[-1]))
 
     @cached_property
     def priors(self) -> tuple[NDArray, NDArray]:
@@ -132,8 +155,8 @@ class Hierarchy:
             table[at.mu[effect]] = parameter.mu_location, parameter.mu_scale
             table[at.sigma[effect]] = 0, parameter.sigma_scale
             table[at.slope[effect]] = 0, parameter.slope_scale
-        column = self.condition_of[self.pairs[1]]
-        table[at.partial] = LKJ_SHAPE + (self.n_conditions - 2 - column[:, None]) / 2
+        later_levels = np.bincount(self.parameter_of)[self.parameter_of] - 1 - self.level_of
+        table[at.partial] = LKJ_SHAPE + (later_levels[self.pairs[1], None] - 1) / 2
         if share := self.model.guess_share:
             table[at.guess_share] = share.prior
         normal, beta = np.split(table, [at.size - len(at.partial) - len(at.guess_share)])
@@ -219,6 +242,43 @@ class Hierarchy:
         return replace(self, series=series, covariates=self.covariates[chosen])
 
 
+def varies_by(model: Model, quantity: str) -> list[str] | None:
+    """The condition columns by which any of its parameters varies, or None for all."""
+    sources = {node.name for node in graph.in_order([model.formula(quantity)])}
+    designs = [parameter.by for name, parameter in model.free.items() if name in sources]
+    return None if None in designs else [factor for by in designs for factor in by or ()]
+
+
+def check_designs(model: Model, factors: Collection[str]) -> None:
+    """Refuses a `by` that names anything but these condition columns."""
+    for name, parameter in model.parameters.items():
+        for factor in (factor for factor in parameter.by or () if factor not in factors):
+            advice = suggest(factor, factors) if factors else "These data have no conditions."
+            raise FlexfitError(
+                f"models: {model.name}: {name} varies by {factor!r}, which is not a condition "
+                f"column. {advice} Name a column that changes within a person in "
+                "data.columns.condition, and one that differs between people in groups.by."
+            )
+
+
+def levels(model: Model, series: Trials, quantity: str) -> list[str]:
+    if (by := varies_by(model, quantity)) is None:
+        return series.conditions
+    own = [values for factor, values in series.factors.items() if factor in by]
+    return ["/".join(values[i] for values in own) for i in range(len(series.conditions))]
+
+
+def effect_cells(model: Model, series: Trials) -> NDArray:
+    check_designs(model, series.factors)
+    effects: dict[tuple[str, str], int] = {}
+    return np.array(
+        [
+            [effects.setdefault((name, at), len(effects)) for at in levels(model, series, name)]
+            for name in model.free
+        ]
+    )
+
+
 def natural(model: Model, probits: NDArray) -> NDArray:
     """All of the model's parameters, from the free ones on the probit scale (the last axis)."""
     values = np.empty((*probits.shape[:-1], len(model.parameters)), dtype=probits.dtype)
@@ -235,8 +295,13 @@ def series_values(
 ) -> NDArray:
     """Parameter sets for each series, from effects as (participant, draw, effect).
 
+    Where conditions change within a series, a further first axis has the sets in each condition.
     `guesses` says whether each series is one, as (series, draw).
     """
-    by_condition = effects.reshape(*effects.shape[:2], len(model.free), len(series.conditions))
-    values = natural(model, by_condition[series.participant, :, :, series.condition])
-    return values if guesses is None else np.dstack([values, guesses])
+    carried = series.block is not None
+    condition = np.arange(len(series.conditions))[:, None] if carried else series.condition
+    own = effect_cells(model, series).T[condition]
+    values = natural(model, effects[series.participant[:, None], :, own].swapaxes(-1, -2))
+    if guesses is None:
+        return values
+    return np.concatenate([values, np.broadcast_to(guesses, values.shape[:-1])[..., None]], axis=-1)

@@ -72,17 +72,24 @@ def score_fit(
     seed: int,
     tell: Callable[[str], None] = log.debug,
 ) -> pd.DataFrame:
-    """A row per participant: `elpd`, its checks, and whether it is `reliable`."""
+    """A row per participant: `elpd`, its checks, and whether it is `reliable`.
+
+    The fit gains the group `log_likelihood`. A score that is not `mended` is the PSIS of that.
+    """
     series = fit.hierarchy.series
     with threadpool_limits(1):
         scorer = _Scorer(fit, series.rng(seed, 1))
-        weighted = [scorer.weigh(person) for person in range(len(series.participants))]
-        rows = [own.row for own in weighted]
+        plain = [_Weighted.plainly(scorer.population, each) for each in scorer.integrands]
+        weighted = [scorer.mend(person, own) for person, own in enumerate(plain)]
+        rows = [own.row | {"mended": own is not plain[i]} for i, own in enumerate(weighted)]
         doubtful = [person for person, own in enumerate(weighted) if not own.light_tailed]
         if fit.converged and len(doubtful) <= sampling.max_refits:
             for number, person in enumerate(doubtful, 1):
                 tell(f"refit {number} of {len(doubtful)}, without a participant of high influence")
                 rows[person] |= scorer.refit(person, sampling, seed)
+    integrals = np.transpose([own.integrals.log_likelihood for own in plain])
+    labelled = fit.by_chain(integrals, "participant").assign_coords(participant=series.participants)
+    fit.tree["log_likelihood"] = labelled.to_dataset(name="choices")
     people = {"participant": series.participants, "answered": series.answered.sum(axis=1)}
     scores = pd.DataFrame(people).join(pd.DataFrame(rows))
     return scores.assign(reliable=scores["reliable"] & fit.converged)
@@ -96,12 +103,12 @@ class _Scorer:
             for person, effects in enumerate(fit.effects(DRAWS))
         ]
 
-    def weigh(self, person: int) -> _Weighted:
+    def mend(self, person: int, plain: _Weighted) -> _Weighted:
         """By the cheapest means that passes Pareto's check. An unsound fit gets only the first."""
-        weighted = plain = _Weighted.plainly(self.population, self.integrands[person])
+        weighted = plain
         if plain.suffices or not self.fit.converged:
             return plain
-        if self.hierarchy.n_conditions == 1:  # with more effects, draws cost more than matching
+        if not len(self.hierarchy.pairs[0]):  # with more effects, draws cost more than matching
             weighted = _Weighted.plainly(self.fit.population(MORE_DRAWS), self.integrands[person])
         for _ in range(0 if weighted.suffices else MATCHES):
             last, weighted = weighted, self._matched(person, plain.integrals, weighted)

@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
+from scipy import stats
 from scipy.special import ndtr
 
 from flexfit import __version__
@@ -17,7 +18,7 @@ from flexfit.inference.density import States
 from flexfit.inference.hierarchy import Hierarchy, Population
 from flexfit.inference.quantities import population_moments, probits
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -81,37 +82,61 @@ class Posterior:
     def draws(self, name: str, count: int | None = None) -> NDArray:
         """A variable with its chains end to end, evenly thinned to at most `count` draws.
 
-        It has a condition axis even where the study has no conditions.
+        It has a condition axis even where the study has no conditions. Conditions that share
+        an effect have the same draws.
         """
         variable = self.tree["posterior"][name]
         array = variable.to_numpy().reshape(-1, *variable.shape[2:])
         array = array[thinning(len(array), count)]
-        return array if "condition" in variable.dims or name == "slope" else array[..., None]
+        return array if "condition" in variable.dims else array[..., None]
+
+    def by_chain(self, draws: NDArray, *dims: str) -> xr.DataArray:
+        """Labels what was worked out from evenly thinned draws with their chains and numbers."""
+        posterior = self.tree["posterior"]
+        chains, numbers = posterior["chain"].to_numpy(), posterior["draw"].to_numpy()
+        draws = draws.reshape(len(chains), -1, *draws.shape[1:])
+        labels = {"chain": chains, "draw": numbers[thinning(len(numbers), draws.shape[1])]}
+        return xr.DataArray(draws, labels, ("chain", "draw", *dims))
 
     def population(self, count: int | None = None) -> Population:
-        sigma = self.draws("sigma", count)
-        n_draws, n_free, n_conditions = sigma.shape
-        blocks = sigma[..., None]
-        if n_conditions > 1:
-            stable = self.draws("correlation", count) + 1e-10 * np.eye(n_conditions)
-            blocks = blocks * np.linalg.cholesky(stable)
-        size = n_free * n_conditions
-        factor = np.einsum("dpab,pq->dpaqb", blocks, np.eye(n_free)).reshape(-1, size, size)
-        slope = np.zeros((n_draws, n_free, 0))
-        if self.hierarchy.covariates.size:
-            slope = self.draws("slope", count)
-        mu = self.draws("mu", count).reshape(-1, size)
-        share = np.full(n_draws, self.hierarchy.fixed_guess_share)
-        if "guess_share" in self.hierarchy.model.quantities:
+        hierarchy = self.hierarchy
+        parameter, condition = hierarchy.parameter_of, hierarchy.condition_of
+        mu, sigma = (self.draws(name, count)[:, parameter, condition] for name in ("mu", "sigma"))
+        factor = sigma[..., None] * np.eye(hierarchy.n_effects)
+        if hierarchy.n_conditions > 1:
+            rows = self.draws("correlation", count)[:, parameter, condition][..., condition]
+            correlation = rows * np.equal.outer(parameter, parameter)
+            factor = factor @ np.linalg.cholesky(correlation + 1e-10 * np.eye(len(parameter)))
+        slope = np.zeros((*mu.shape, 0))
+        if hierarchy.covariates.size:
+            slope = self.draws("slope", count).mT[:, parameter, condition]
+        share = np.full(len(mu), hierarchy.fixed_guess_share)
+        if "guess_share" in hierarchy.model.quantities:
             share = self.draws("population_mean", count)[:, -1, 0]
-        return Population(mu, slope[:, self.hierarchy.parameter_of], factor, share)
+        return Population(mu, slope, factor, share)
 
     def effects(self, count: int | None = None) -> NDArray:
         """Participants' effects on the probit scale, as (participant, draw, effect)."""
-        model = self.hierarchy.model
-        free = np.stack([self.draws(name, count) for name in model.free], axis=-1)
-        effects = probits(model, free).transpose(1, 0, 3, 2)
-        return effects.reshape(*effects.shape[:2], -1)
+        hierarchy = self.hierarchy
+        free = np.stack([self.draws(name, count) for name in hierarchy.model.free], axis=-1)
+        by_condition = probits(hierarchy.model, free).swapaxes(0, 1)
+        return np.ascontiguousarray(
+            by_condition[..., hierarchy.condition_of, hierarchy.parameter_of]
+        )
+
+    def log_prior(self, count: int | None = None) -> NDArray:
+        """Of the population, up to a constant. That of the correlations is uniform."""
+        return self._log_prior[thinning(self.n_draws, count)]
+
+    @cached_property
+    def _log_prior(self) -> NDArray:
+        hierarchy, population = self.hierarchy, self.population()
+        location, scale = hierarchy.priors[0].T
+        normal = hierarchy.pack(population)[:, : len(location)]
+        found = -0.5 * np.square((normal - location) / scale).sum(axis=1)
+        if (share := hierarchy.model.guess_share) and not share.fixed:
+            found += stats.beta.logpdf(population.guess_share, *share.prior)
+        return found
 
     def guess_chances(self, count: int) -> NDArray:
         """That each series is a guess, as (series, draw). For models with the `guessing` part."""
@@ -125,32 +150,26 @@ class Posterior:
 
 def _variables(hierarchy: Hierarchy, states: States) -> dict[str, tuple[tuple[str, ...], NDArray]]:
     """The posterior's variables and their dimensions, with chains end to end."""
-    model = hierarchy.model
-    cells = (len(model.free), hierarchy.n_conditions)
+    model, cells = hierarchy.model, hierarchy.cells
     population = hierarchy.unpack(states.population)
-    mean, sd = population_moments(model, population, hierarchy.covariates)
+    mean, sd = population_moments(hierarchy, population, hierarchy.covariates)
     sigma = population.sigma
     by_parameter = ("parameter", "condition")
     variables: dict[str, tuple[tuple[str, ...], NDArray]] = {
-        "mu": (by_parameter, population.mu.reshape(-1, *cells)),
-        "sigma": (by_parameter, sigma.reshape(-1, *cells)),
+        "mu": (by_parameter, population.mu[:, cells]),
+        "sigma": (by_parameter, sigma[:, cells]),
         "population_mean": (("quantity", "condition"), mean),
         "population_sd": (("quantity", "condition"), sd),
     }
     if hierarchy.covariates.size:
-        variables["slope"] = (
-            ("parameter", "covariate"),
-            population.slope[:, hierarchy.cells[:, 0]],
-        )
-    if cells[1] > 1:
+        variables["slope"] = ("parameter", "covariate", "condition"), population.slope[:, cells].mT
+    if hierarchy.n_conditions > 1:
         correlation = population.covariance / (sigma[:, :, None] * sigma[:, None, :])
-        blocks = np.einsum("dpapb->dpab", correlation.reshape(-1, *cells, *cells))
+        blocks = correlation[:, cells[:, :, None], cells[:, None]]
         variables["correlation"] = ((*by_parameter, "other_condition"), blocks)
-    for column, (name, parameter) in enumerate(model.free.items()):
+    for own, (name, parameter) in zip(cells, model.free.items(), strict=True):
         low, high = parameter.range
-        values = low + (high - low) * ndtr(
-            states.effects[..., hierarchy.cells[column]], dtype=np.float32
-        )
+        values = low + (high - low) * ndtr(states.effects[..., own], dtype=np.float32)
         variables[name] = (("participant", "condition"), values)
     return variables
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.special import ndtr, ndtri
 from scipy.stats import qmc
 
-from flexfit.inference.hierarchy import Population, natural
+from flexfit.inference.hierarchy import Hierarchy, Population, natural
 from flexfit.models import graph
 from flexfit.models.cards import Model
 
@@ -30,32 +30,36 @@ def probits(model: Model, free: NDArray) -> NDArray:
     return ndtri(((free - low) / (high - low)).clip(1e-7, 1 - 1e-7))
 
 
+def parameter_means(hierarchy: Hierarchy, population: Population, covariates: NDArray) -> NDArray:
+    """Each effect's natural mean among people with these covariates, as (draw, effect)."""
+    rows, counts = np.unique(covariates, axis=0, return_counts=True)
+    spread = np.hypot(1, population.sigma)
+    share = sum(
+        count * ndtr((population.mu + population.slope @ row) / spread)
+        for row, count in zip(rows, counts / len(covariates), strict=True)
+    )
+    low, high = np.array([p.range for p in hierarchy.model.free.values()])[hierarchy.parameter_of].T
+    return low + (high - low) * share
+
+
 def population_moments(
-    model: Model, population: Population, covariates: NDArray
+    hierarchy: Hierarchy, population: Population, covariates: NDArray
 ) -> tuple[NDArray, NDArray]:
     """Each quantity's mean and SD among people with these covariates, as
     (draw, quantity, condition).
 
     Parameters' means are exact. The rest comes from fixed quasi-random points.
     """
-    n_draws, n_free = len(population.mu), len(model.free)
-    sigma = population.sigma
+    model, cells = hierarchy.model, hierarchy.cells
+    points = _points(len(cells) + 1)
     rows, counts = np.unique(covariates, axis=0, return_counts=True)
-    share = sum(
-        count * ndtr((population.mu + population.slope @ row) / np.hypot(1, sigma))
-        for row, count in zip(rows, counts / len(covariates), strict=True)
-    )
-    low, high = np.transpose([p.range for p in model.free.values()])[..., None]
-    exact_means = low + (high - low) * np.reshape(share, (n_draws, n_free, -1))
-
-    points = _points(n_free + 1)
     people = np.repeat(rows, counts, axis=0)[(points[:, -1] * len(covariates)).astype(int)]
-    z = ndtri(points[:, :-1]).repeat(sigma.shape[1] // n_free, axis=1)
-    effects = (population.means(people) + sigma[:, None] * z).astype(np.float32)
-    by_condition = effects.reshape(n_draws, len(points), n_free, -1).swapaxes(2, 3)
+    z = ndtri(points[:, hierarchy.parameter_of])
+    effects = (population.means(people) + population.sigma[:, None] * z).astype(np.float32)
+    by_condition = effects[..., cells.T]
     drawn = np.stack(list(quantities(model, natural(model, by_condition)).values()), axis=1)
     mean, sd = drawn.mean(axis=2, dtype=float), drawn.std(axis=2, dtype=float)
-    mean[:, :n_free] = exact_means
+    mean[:, : len(cells)] = parameter_means(hierarchy, population, covariates)[:, cells]
     if "guess_share" in model.quantities:  # a group has one, so it has no spread
         share = np.broadcast_to(population.guess_share[:, None, None], mean[:, :1].shape)
         return np.hstack([mean, share]), np.hstack([sd, share * np.nan])

@@ -19,8 +19,9 @@ class CalibrationTests(Section):
     @staticmethod
     def check(study: Study) -> list[str]:
         models, sources = study.models, study.config.calibration.generate_from
+        designs = {name: [(n, p.by) for n, p in m.free.items()] for name, m in models.items()}
         return unknown("calibration.generate_from", [*sources, *sources.values()], models) or [
             f"calibration.generate_from: {fitted} and {source} have different free parameters."
             for fitted, source in sources.items()
-            if models and list(models[fitted].free) != list(models[source].free)
+            if models and designs[fitted] != designs[source]
         ]

@@ -54,11 +54,14 @@ def _test_quantities(
     hierarchy: Hierarchy, population: Population, effects: NDArray
 ) -> pd.DataFrame:
     """The log-likelihood is among them because it alone notices a fit that ignores the data."""
-    names = [f"{p} {c}".strip() for p in hierarchy.model.free for c in hierarchy.series.conditions]
+    names = [" ".join(label).strip() for label in hierarchy.effect_labels]
     levels = {
         "mu": population.mu,
-        "sigma": np.linalg.norm(population.factor, axis=-1),
+        "sigma": population.sigma,
         "first person": effects[0],
+    } | {
+        f"slope of {name}": population.slope[..., column]
+        for column, name in enumerate(hierarchy.covariate_names)
     }
     columns = {
         f"{level}: {name}": column

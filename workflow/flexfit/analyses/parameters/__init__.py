@@ -4,6 +4,9 @@ import pandas as pd
 
 from flexfit.analyses.model_comparison import ModelComparison
 from flexfit.analyses.section import Section
+from flexfit.analyses.study import Study
+from flexfit.data.problems import Problems
+from flexfit.inference.hierarchy import check_designs
 from flexfit.models.cards import Model
 from flexfit.tables import NO_TABLE, Tables
 
@@ -15,7 +18,16 @@ class Estimates(Tables):
     participant_parameters: pd.DataFrame
     parameter_flags: pd.DataFrame
     reliability: pd.DataFrame = NO_TABLE
+    parameter_levels: pd.DataFrame = NO_TABLE  # where conditions share a parameter
     guesses: pd.DataFrame = NO_TABLE
+
+    def by_condition(self) -> pd.DataFrame:
+        """Participants' estimates, with a shared parameter repeated in each of its conditions."""
+        people, levels = self.participant_parameters, self.parameter_levels
+        if levels.empty:
+            return people
+        merged = people.rename(columns={"condition": "level"}).merge(levels, how="left")
+        return merged.fillna({"condition": merged["level"]})[people.columns]
 
 
 class States(Tables):
@@ -42,10 +54,20 @@ class Parameters(Section, Estimates, States, Effects):
     unadjusted_contrasts: pd.DataFrame
     task_differences: pd.DataFrame
 
+    @staticmethod
+    def check(study: Study) -> list[str]:
+        problems = Problems()
+        for analysis in study.analyses.values():
+            for model in analysis.models.values():
+                with problems.gathering():
+                    check_designs(model, list(analysis.cohort.conditions.columns))
+        return problems
+
     def people(self, models: dict[str, Model]) -> pd.DataFrame:
-        """Participants' estimates, with their mean learning rates as one more parameter."""
+        """Participants' estimates in each condition, with mean learning rates as one more."""
+        people = self.by_condition()
         if (rates := self.participant_learning_rates).empty:
-            return self.participant_parameters
+            return people
         # Where the rate is a parameter, its mean over trials would be the same variable twice.
         varying = [
             name
@@ -53,7 +75,7 @@ class Parameters(Section, Estimates, States, Effects):
             if model.regressors.at_feedback.get("learning_rate") not in model.parameters
         ]
         rates = rates[rates["model"].isin(varying)].assign(parameter="mean_learning_rate")
-        return pd.concat([self.participant_parameters, rates], ignore_index=True)
+        return pd.concat([people, rates], ignore_index=True)
 
 
 def named(model: Model, parameter: str) -> str:

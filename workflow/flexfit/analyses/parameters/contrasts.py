@@ -1,18 +1,53 @@
-"""Posterior differences of population means, under one model."""
+"""Posterior differences of population means, and which of them hold."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cache
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from flexfit.analyses.analysis import Cell
-from flexfit.analyses.design import Comparison
+from flexfit.analyses.claims import RISK
+from flexfit.analyses.design import Comparison, Design
 from flexfit.analyses.summaries import simultaneous_intervals, summarise
-from flexfit.inference.posterior import Posterior
+from flexfit.inference.hierarchy import varies_by
+from flexfit.inference.posterior import Posterior, thinning
 from flexfit.inference.quantities import population_moments
+from flexfit.models.cards import Model
 
 LEAST_OVERLAP = 0.25  # of each group's members within the other groups' range of a covariate
+
+type Headline = Callable[[Iterable[str]], str]  # the model under which to speak of these groups
+
+
+@dataclass(frozen=True)
+class Estimand:
+    """Something that a report could claim is not zero."""
+
+    comparison: Comparison
+    fits: list[Posterior]  # of one model, to the comparison's groups
+    parameter: str
+    draws: NDArray
+    spread: NDArray  # draws of the population SD, which is the unit of the effect size
+    details: dict[str, object] = field(default_factory=dict)
+
+    @property
+    def model(self) -> Model:
+        return self.fits[0].hierarchy.model
+
+    @property
+    def labels(self) -> dict[str, str]:
+        return {
+            "contrast": self.comparison.name,
+            "model": self.model.name,
+            "parameter": self.parameter,
+            "condition": self.comparison.condition,
+        }
+
+    @property
+    def converged(self) -> bool:
+        return all(fit.converged for fit in self.fits)
 
 
 def overlap_suffices(covariates: list[NDArray]) -> bool:
@@ -22,107 +57,78 @@ def overlap_suffices(covariates: list[NDArray]) -> bool:
     return bool(np.min(shares) >= LEAST_OVERLAP)
 
 
-class Populations:
-    """One model's fits to all groups, with their draws paired up."""
+def differences(
+    fits: dict[str, Posterior], design: Design, adjust: bool = True
+) -> Iterator[Estimand]:
+    """Under one model's fits to all groups. Each quantity has the comparisons of its own design.
 
-    def __init__(self, fits: dict[str, Posterior], adjust: bool = True) -> None:
-        self.fits, self.adjust = fits, adjust
-        self.model = next(iter(fits.values())).hierarchy.model
-        self.n_draws = min(fit.n_draws for fit in fits.values())
-        self._adjusted: dict[tuple[str, ...], dict[str, tuple[NDArray, NDArray]]] = {}
-
-    def covers(self, comparison: Comparison) -> bool:
-        """Whether each of its groups did each of its conditions."""
-        return all(
-            set(comparison.conditions) <= set(self.fits[group].hierarchy.series.conditions)
-            for group in comparison.groups
-        )
-
-    def is_adjusted(self, comparison: Comparison) -> bool:
-        covariates = [self.fits[group].hierarchy.covariates for group in comparison.groups]
-        applies = self.adjust and len(covariates) > 1 and covariates[0].size > 0
-        return applies and overlap_suffices(covariates)
-
-    def _moments(self, comparison: Comparison) -> dict[str, tuple[NDArray, NDArray]]:
-        fits = {group: self.fits[group] for group in comparison.groups}
-        if not self.is_adjusted(comparison):
-            names = ("population_mean", "population_sd")
-            return {
-                group: (fit.draws(names[0], self.n_draws), fit.draws(names[1], self.n_draws))
-                for group, fit in fits.items()
-            }
-        if (key := tuple(fits)) not in self._adjusted:
-            pooled = np.concatenate([fit.hierarchy.covariates for fit in fits.values()])
-            self._adjusted[key] = {
-                group: population_moments(self.model, fit.population(self.n_draws), pooled)
-                for group, fit in fits.items()
-            }
-        return self._adjusted[key]
-
-    def difference(self, comparison: Comparison) -> tuple[NDArray, NDArray]:
-        """The difference and the pooled population SD, as (draw, quantity)."""
-        terms, variances, sizes = [], [], []
-        for group, (mean, sd) in self._moments(comparison).items():
-            series = self.fits[group].hierarchy.series
-            for condition, weight in comparison.conditions.items():
-                column = series.conditions.index(condition)
-                terms.append(comparison.groups[group] * weight * mean[..., column])
-                variances.append(sd[..., column] ** 2)
-                sizes.append(len(series.participants))
-        return np.sum(terms, axis=0), np.sqrt(np.average(variances, axis=0, weights=sizes))
-
-    def differences(
-        self, comparisons: list[Comparison]
-    ) -> Iterator[tuple[Comparison, list[str], NDArray, NDArray]]:
-        """Each covered comparison with the names of its quantities, and their `difference`.
-
-        A group has one share of guesses, so only the first comparison of the same groups has it.
-        """
-        seen = []
-        for comparison in filter(self.covers, comparisons):
-            has_share = comparison.kind in ("groups", "strata") and comparison.groups not in seen
-            seen.append(comparison.groups)
-            names = list(self.model.quantities if has_share else self.model.personal)
-            difference, pooled_sd = self.difference(comparison)
-            yield comparison, names, difference[:, : len(names)], pooled_sd[:, : len(names)]
-
-
-def each_model(fits: dict[Cell, Posterior], adjust: bool = True) -> Iterator[Populations]:
-    for model in dict.fromkeys(name for _, name in fits):
-        yield Populations({g: fit for (g, name), fit in fits.items() if name == model}, adjust)
-
-
-def contrast_table(populations: Populations, comparisons: list[Comparison]) -> pd.DataFrame:
-    """A row per comparison and quantity.
-
-    `credible` marks differences whose interval excludes zero even when the intervals of all the
-    model's rows, nuisance parameters apart, must hold at once.
+    A comparison is passed over unless each of its groups did each of its conditions.
     """
-    model = populations.model
-    tables, draws = [], []
-    for comparison, names, difference, pooled_sd in populations.differences(comparisons):
-        draws.append(difference)
-        columns = {
-            "contrast": comparison.name,
-            "model": model.name,
-            "parameter": names,
-            "condition": comparison.condition,
-            **summarise(difference),
-            "p_positive": (difference > 0).mean(axis=0),
-            "effect_size": np.median(difference / pooled_sd, axis=0),
-            "kind": comparison.kind,
-            "adjusted": populations.is_adjusted(comparison) & np.isin(names, list(model.personal)),
-            "converged": all(populations.fits[group].converged for group in comparison.groups),
-        }
-        tables.append(pd.DataFrame(columns))
-    if not tables:
+    model = next(iter(fits.values())).hierarchy.model
+    count = min(fit.n_draws for fit in fits.values())
+
+    @cache
+    def moments(*groups: str) -> tuple[bool, list[tuple[NDArray, NDArray]]]:
+        """Whether they are adjusted, and each group's means and SDs."""
+        own = [fits[group] for group in groups]
+        covariates = [fit.hierarchy.covariates for fit in own]
+        if adjust and len(own) > 1 and covariates[0].size and overlap_suffices(covariates):
+            pooled = np.concatenate(covariates)
+            return True, [population_moments(f.hierarchy, f.population(count), pooled) for f in own]
+        return False, [
+            (fit.draws("population_mean", count), fit.draws("population_sd", count)) for fit in own
+        ]
+
+    for row, name in enumerate(model.quantities):
+        levels = {group: fit.hierarchy.levels(name) for group, fit in fits.items()}
+        for comparison in design(varies_by(model, name)):
+            groups, conditions = comparison.groups, comparison.conditions
+            if not all(conditions.keys() <= set(levels[group]) for group in groups):
+                continue
+            adjusted, found = moments(*groups)
+            terms, variances = [], []
+            for (group, sign), (mean, sd) in zip(groups.items(), found, strict=True):
+                columns = [levels[group].index(level) for level in conditions]
+                terms.append(sign * mean[:, row, columns] @ list(conditions.values()))
+                variances.append(np.square(sd[:, row, columns]).mean(axis=1))
+            own = [fits[group] for group in groups]
+            pooled = np.average(variances, axis=0, weights=[fit.hierarchy.n_people for fit in own])
+            details: dict[str, object] = {"adjusted": adjusted and name in model.personal}
+            yield Estimand(comparison, own, name, np.sum(terms, axis=0), np.sqrt(pooled), details)
+
+
+def verdicts(estimands: list[Estimand], headline: Headline | None = None) -> pd.DataFrame:
+    """A row for each. By default every row is headlined.
+
+    `credible` marks those whose interval excludes zero even when a whole family's intervals must
+    hold at once. The headlined rows are one family, and any other row is judged among all of its
+    model's. Nuisance parameters belong to none.
+    """
+    if not estimands:
         return pd.DataFrame()
-    table = pd.concat(tables, ignore_index=True).assign(
-        simultaneous_low=np.nan, simultaneous_high=np.nan
+    table = pd.DataFrame(
+        each.labels
+        | summarise(each.draws)
+        | {
+            "p_positive": np.mean(each.draws > 0),
+            "effect_size": np.median(each.draws / each.spread),
+            "kind": each.comparison.kind,
+            **each.details,
+            "converged": each.converged,
+            "headlined": not headline or headline(each.comparison.groups) == each.model.name,
+        }
+        for each in estimands
     )
-    family = table["parameter"].map(lambda name: not model.quantities[name].nuisance).to_numpy()
-    if family.any():
-        intervals = simultaneous_intervals(np.hstack(draws)[:, family])
-        table.loc[family, ["simultaneous_low", "simultaneous_high"]] = np.transpose(intervals)
-    excludes_zero = (table["simultaneous_low"] > 0) | (table["simultaneous_high"] < 0)
-    return table.assign(credible=excludes_zero & table["converged"])
+    matters = [not each.model.quantities[each.parameter].nuisance for each in estimands]
+    families = [table["model"] == model for model in table["model"][~table["headlined"]].unique()]
+    low, high = np.full((2, len(table)), np.nan)
+    for family in [*families, table["headlined"]]:
+        if len(rows := np.flatnonzero(family & np.array(matters))):
+            draws = [estimands[row].draws for row in rows]
+            count = min(map(len, draws))
+            paired = np.transpose([own[thinning(len(own), count)] for own in draws])
+            low[rows], high[rows] = simultaneous_intervals(paired, 1 - RISK["parameters"])
+    credible = ((low > 0) | (high < 0)) & table["converged"]
+    table = table.assign(simultaneous_low=low, simultaneous_high=high, credible=credible)
+    together = table.groupby(["model", "contrast", "condition"], sort=False).ngroup()
+    return table.iloc[np.argsort(together, kind="stable")]

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from flexfit.analyses.parameters import Estimates
 from flexfit.analyses.summaries import summarise
 from flexfit.inference.causes import BOUND_WIDTH, piled_up
+from flexfit.inference.hierarchy import Hierarchy
 from flexfit.inference.posterior import Posterior
 from flexfit.inference.quantities import quantities
 from flexfit.tables import NO_TABLE
@@ -24,40 +25,49 @@ def estimate_tables(fit: Posterior, frame: pd.DataFrame | None = None) -> Estima
     """The group's tidy `frame` labels its runs, without which there is no table of guesses."""
     hierarchy = fit.hierarchy
     model, conditions = hierarchy.model, hierarchy.series.conditions
-    group = labelled(
-        fit.draws("population_mean"), parameter=list(model.quantities), condition=conditions
-    ).assign(population_sd=fit.draws("population_sd").mean(axis=0).ravel())
-    if "guess_share" in model.quantities:  # one for all conditions
-        group.loc[group["parameter"] == "guess_share", "condition"] = ""
-        group = group.drop_duplicates(["parameter", "condition"])
-    reliability = guesses = NO_TABLE
+    cells = {"parameter": list(model.quantities), "condition": conditions}
+    group = labelled(fit.draws("population_mean"), **cells)
+    group["population_sd"] = fit.draws("population_sd").mean(axis=0).ravel()
+    levels = group[list(cells)].assign(level=_own_levels(hierarchy, group))
+    guesses = NO_TABLE
     if model.guess_share and frame is not None:
         runs = frame.loc[frame["position"] == 0, ["participant", "condition", "run"]]
         guesses = runs.assign(chance_of_guess=fit.guess_chances(1000).mean(axis=1))
-    if len(conditions) > 1:
-        pairs = labelled(
-            fit.draws("correlation"),
-            parameter=list(model.free),
-            condition=conditions,
-            other_condition=conditions,
-        )
-        above = np.triu(np.ones((len(conditions),) * 2, dtype=bool), 1)
-        reliability = pairs[np.tile(above.ravel(), len(model.free))]
+    shared = (levels["level"] != levels["condition"]) & (levels["parameter"] != "guess_share")
     return Estimates(
-        group_parameters=group,
-        participant_parameters=_participants(fit),
+        group_parameters=_by_level(hierarchy, group),
+        participant_parameters=_by_level(hierarchy, _participants(fit)),
         parameter_flags=_flags(fit),
-        reliability=reliability,
+        parameter_levels=levels[shared] if shared.any() else NO_TABLE,
+        reliability=_reliability(fit) if len(hierarchy.pairs[0]) else NO_TABLE,
         guesses=guesses,
     )
 
 
-def slope_table(fit: Posterior) -> pd.DataFrame:
-    """Slopes on the probit scale, per unit of each standardised covariate."""
-    slope, hierarchy = fit.draws("slope"), fit.hierarchy
-    return labelled(
-        slope, parameter=list(hierarchy.model.free), covariate=list(hierarchy.covariate_names)
-    ).assign(p_positive=(slope > 0).mean(axis=0).ravel())
+def _own_levels(hierarchy: Hierarchy, table: pd.DataFrame) -> list[str]:
+    level = {
+        name: dict(zip(hierarchy.series.conditions, hierarchy.levels(name), strict=True))
+        for name in hierarchy.model.quantities
+    }
+    return [level[name][at] for name, at in table[["parameter", "condition"]].to_numpy()]
+
+
+def _by_level(hierarchy: Hierarchy, table: pd.DataFrame) -> pd.DataFrame:
+    """With one row where conditions share a parameter. The rows that remain keep their index."""
+    keys = table.columns.intersection(["participant", "parameter", "condition"])
+    return table.assign(condition=_own_levels(hierarchy, table)).drop_duplicates(keys)
+
+
+def _reliability(fit: Posterior) -> pd.DataFrame:
+    hierarchy, (later, earlier) = fit.hierarchy, fit.hierarchy.pairs
+    parameter, condition = hierarchy.parameter_of[later], hierarchy.condition_of
+    draws = fit.draws("correlation")[:, parameter, condition[earlier], condition[later]]
+    rows = [
+        (*hierarchy.effect_labels[first], hierarchy.effect_labels[second][1])
+        for first, second in zip(earlier, later, strict=True)
+    ]
+    table = pd.DataFrame(rows, columns=["parameter", "condition", "other_condition"])
+    return table.assign(**summarise(draws))
 
 
 def _participants(fit: Posterior) -> pd.DataFrame:

@@ -1,13 +1,16 @@
 """Gathers the fits' estimates, and contrasts them."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 
-from flexfit.analyses.analysis import Analysis, Cell, of_fit
+from flexfit.analyses.analysis import Analysis, Cell
 from flexfit.analyses.design import Comparison
+from flexfit.analyses.model_comparison import ModelComparison
 from flexfit.analyses.parameters import Effects, Estimates, Parameters, States
-from flexfit.analyses.parameters.contrasts import contrast_table, each_model
-from flexfit.analyses.parameters.estimates import slope_table
+from flexfit.analyses.parameters.contrasts import Estimand, Headline, differences, verdicts
+from flexfit.analyses.parameters.slopes import slopes
 from flexfit.analyses.section import Run
 from flexfit.data.trials import Trials
 from flexfit.inference.posterior import Posterior
@@ -20,34 +23,50 @@ def compute(run: Run) -> Parameters:
     analysis, task = run.study.main, run.study.config.task
     fits, assessments = run.fits(), run.assessments().values()
     adaptive = bool(task and task.criterion)
+    headline, unadjusted = run.section(ModelComparison).headline_of, NO_TABLE
+    if analysis.adjusted_for:
+        unadjusted = verdicts(list(_differences(analysis, fits, adjust=False)), headline)
     return Parameters(
         **dict(Estimates.stack(found.estimates for found in assessments)),
         **dict(States.stack(found.states for found in assessments)),
-        **dict(effects(analysis, fits)),
-        unadjusted_contrasts=_contrasts(analysis, fits, adjust=False)
-        if analysis.adjusted_for
-        else NO_TABLE,
+        **dict(effects(analysis, fits, headline)),
+        unadjusted_contrasts=unadjusted,
         task_differences=task_differences(
             analysis.trials(), analysis.cohort.participants["group"], analysis.comparisons, adaptive
         ),
     ).map(analysis.tidy)
 
 
-def effects(analysis: Analysis, fits: dict[Cell, Posterior]) -> Effects:
-    if not analysis.adjusted_for:
-        return Effects(contrasts=_contrasts(analysis, fits))
-    slopes = [of_fit(slope_table(fit), cell, fit.converged) for cell, fit in fits.items()]
+def effects(
+    analysis: Analysis, fits: dict[Cell, Posterior], headline: Headline | None = None
+) -> Effects:
+    table = verdicts(estimands(analysis, fits), headline)
+    if "covariate" not in table:
+        return Effects(contrasts=table, covariate_gaps=_covariate_gaps(analysis))
+    plain = table["kind"] == "slope"
+    found = table[plain].drop(columns=["contrast", "kind", "adjusted"])
+    first = ["group", "model", "parameter", "covariate", "condition"]
     return Effects(
-        contrasts=_contrasts(analysis, fits),
-        covariate_slopes=pd.concat(slopes),
+        contrasts=table[~plain].drop(columns=["group", "categorical"]).fillna({"covariate": ""}),
+        covariate_slopes=found[[*first, *found.columns.drop(first)]].infer_objects(),
         covariate_gaps=_covariate_gaps(analysis),
     )
 
 
-def _contrasts(
-    analysis: Analysis, fits: dict[Cell, Posterior], adjust: bool = True
-) -> pd.DataFrame:
-    return pd.concat(contrast_table(p, analysis.comparisons) for p in each_model(fits, adjust))
+def estimands(analysis: Analysis, fits: dict[Cell, Posterior]) -> list[Estimand]:
+    """Every model's contrasts and slopes."""
+    found = list(_differences(analysis, fits, adjust=True))
+    for (group, _), fit in fits.items() if analysis.adjusted_for else ():
+        found += slopes(analysis, group, fit)
+    return found
+
+
+def _differences(
+    analysis: Analysis, fits: dict[Cell, Posterior], adjust: bool
+) -> Iterator[Estimand]:
+    for model in analysis.models:
+        own = {group: fit for (group, name), fit in fits.items() if name == model}
+        yield from differences(own, analysis.comparisons_by, adjust)
 
 
 def _covariate_gaps(analysis: Analysis) -> pd.DataFrame:

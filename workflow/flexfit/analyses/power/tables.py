@@ -1,25 +1,28 @@
 """Simulates the planned study, and counts how often each test finds a difference."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from flexfit.analyses.design import Comparison
+from flexfit.analyses.design import comparisons
 from flexfit.analyses.differences import welch
-from flexfit.analyses.parameters.contrasts import Populations, contrast_table
+from flexfit.analyses.parameters.contrasts import differences, verdicts
 from flexfit.analyses.power import PowerAnalysis
-from flexfit.analyses.replicates import Replicate, Template, count_fits, fit_record, with_interval
+from flexfit.analyses.replicates import Replicate, count_fits, fit_record, with_interval
 from flexfit.analyses.section import Run
 from flexfit.config.models import Sampling
+from flexfit.config.simulation import Spread
 from flexfit.config.task import TaskDesign
 from flexfit.config.validation import Power
-from flexfit.inference.cohorts import population_of, simulated_share
+from flexfit.inference.cohorts import draw_effects, planned_group, play_group, simulated_share
 from flexfit.inference.sampler import fit_hierarchy
 from flexfit.models.cards import Model
+from flexfit.tasks.bandits.task import Task
 
 DESIGN = ["effect", "n_other", "n_reference", "trials"]
+GROUPS = ["other", "reference"]
 ANY = "(any)"
 TESTS = {
     "by_interval": "95% interval",
@@ -33,21 +36,22 @@ class Decided(Replicate):
 
 
 def compute(run: Run) -> PowerAnalysis:
-    config = run.study.config.power
-    assert config
-    found = run.replicates(Decided)
-    return summarise_power(found, run.study.models[config.model], config)
+    return summarise_power(run.replicates(Decided))
 
 
-def planned_populations(model: Model, settings: Power, effect: bool) -> list[NDArray]:
-    """Mu and sigma of the other group and of the reference group."""
-    shifted = {
-        name: spread.model_copy(
-            update={"mean": spread.mean + effect * settings.effect.get(name, 0)}
+def planned_populations(model: Model, settings: Power, effect: bool) -> list[Power]:
+    """The settings with the other group's population, and with the reference group's."""
+    if not effect:
+        return [settings.model_copy(update={"effect": {}})] * 2
+    shifted = {}
+    for name, own in settings.population.items():
+        given = settings.effect.get(name)
+        special = [*own.by_condition, *(given if isinstance(given, dict) else ())]
+        means = {c: own.by_condition.get(c, own.mean) + settings.shift(name, c) for c in special}
+        shifted[name] = Spread(
+            mean=own.mean + settings.shift(name, ""), sd=own.sd, by_condition=means
         )
-        for name, spread in settings.population.items()
-    }
-    return [population_of(model, spreads, [""])[:, 0] for spreads in (shifted, settings.population)]
+    return [settings.model_copy(update={"population": shifted}), settings]
 
 
 def stretched(task: TaskDesign, trials: int) -> TaskDesign:
@@ -62,48 +66,54 @@ def stretched(task: TaskDesign, trials: int) -> TaskDesign:
 
 def replicate(
     model: Model,
-    populations: list[NDArray],
+    populations: list[Power],
     sizes: tuple[int, int],
     task: TaskDesign,
     sampling: Sampling,
     rng: np.random.Generator,
 ) -> Decided:
-    fits = {}
-    for group, (mu, sigma), size in zip(("other", "reference"), populations, sizes, strict=True):
-        template = Template.planned(task, size)
-        like = template.hierarchy(model)
-        effects = rng.normal(mu, sigma, (size, len(mu)))
-        series = template.simulate(like, effects, rng, simulated_share(model))
-        fits[group] = fit_hierarchy(
-            replace(like, series=series), sampling, int(rng.integers(2**31))
-        )
-    comparison = Comparison("", "groups", "", {"other": 1, "reference": -1}, {"": 1})
-    table = contrast_table(Populations(fits), [comparison])
-    p_values = {
-        name: welch(*(fit.draws(name).mean(axis=0).ravel() for fit in fits.values())).p
-        for name in model.free
-    }
+    """Each contrast of the groups, judged among all that the study's report would make."""
+    fits, settings = {}, populations[0]
+    for group, plan, size in zip(GROUPS, populations, sizes, strict=True):
+        like = planned_group(model, [f"{i:05}" for i in range(size)], plan, task, rng)
+        effects = draw_effects(like, plan.population, plan, rng)[0]
+        series = play_group(like, Task(like.series, task), effects, rng, simulated_share(model))[0]
+        seed = int(rng.integers(2**31))
+        fits[group] = fit_hierarchy(replace(like, series=series), sampling, seed)
+    groups = pd.DataFrame({"group": GROUPS}, GROUPS)
+    conditions = pd.DataFrame(like.series.factors, settings.conditions)
+    found = list(differences(fits, partial(comparisons, groups, {"group": GROUPS}, conditions)))
+    rows = []
+    for each in found:
+        name, weights = each.parameter, each.comparison.conditions
+        row = {"planted": sum(w * settings.shift(name, level) for level, w in weights.items())}
+        if name in model.free:
+            columns = [like.levels(name).index(level) for level in weights]
+            estimates = (fit.draws(name).mean(axis=0)[:, columns] for fit in fits.values())
+            row["by_t_test"] = welch(*(own @ list(weights.values()) for own in estimates)).p < 0.05
+        rows.append(row)
+    table = verdicts(found).join(pd.DataFrame(rows)).query("kind != 'conditions'")
     table["by_interval"] = table["converged"] & (table["hdi_low"] * table["hdi_high"] > 0)
-    table["by_t_test"] = table["parameter"].map(p_values) < 0.05
-    decisions = table[["parameter", "mean", "converged", *TESTS]]
+    labels = ["contrast", "condition"] if settings.conditions else []
+    decisions = table[[*labels, "parameter", "planted", "mean", "converged", *TESTS]]
     return Decided(fits=pd.concat(map(fit_record, fits.values())), decisions=decisions)
 
 
-def summarise_power(found: Decided, model: Model, settings: Power) -> PowerAnalysis:
+def summarise_power(found: Decided) -> PowerAnalysis:
     """How often each test finds a difference. An unconverged study finds none, and counts."""
     decisions = found.decisions
+    labels = [label for label in ("contrast", "condition", "parameter") if label in decisions]
     # Finding the planted effect with the wrong sign is no detection.
-    planted = decisions["parameter"].map(settings.effect).fillna(0) * decisions["effect"]
-    long = decisions.assign(right_way=planted * decisions["mean"] >= 0).melt(
-        [*DESIGN, "replicate", "parameter", "right_way"], list(TESTS), "test", "found"
+    long = decisions.assign(right_way=decisions["planted"].round(12) * decisions["mean"] >= 0).melt(
+        [*DESIGN, "replicate", *labels, "right_way"], list(TESTS), "test", "found"
     )
-    long = long[(long["test"] != "by_t_test") | long["parameter"].isin(list(model.free))]
-    long = long.assign(found=long["found"] & long["right_way"])
+    long = long.dropna(subset="found")
+    long["found"] = long["found"].astype(bool) & long["right_way"]
     claims = long[long["test"] == "credible"].groupby(
         [*DESIGN, "replicate", "test"], as_index=False
     )
-    long = pd.concat([long, claims["found"].any().assign(parameter=ANY)])
-    rates = long.groupby([*DESIGN, "parameter", "test"], sort=False, as_index=False)["found"].agg(
+    long = pd.concat([long, claims["found"].any().assign(**dict.fromkeys(labels, ANY))])
+    rates = long.groupby([*DESIGN, *labels, "test"], sort=False, as_index=False)["found"].agg(
         found="sum", replicates="size"
     )
     rates["test"] = rates["test"].map(TESTS)

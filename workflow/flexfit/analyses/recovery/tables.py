@@ -59,7 +59,7 @@ def replicate(
         if model.name == like.model.name:
             estimates = estimate_tables(fit)
 
-    by_condition = effects.reshape(len(effects), -1, like.n_conditions).swapaxes(1, 2)
+    by_condition = effects[:, like.cells.T]
     people = pd.DataFrame(
         {
             n: v.ravel()
@@ -67,12 +67,12 @@ def replicate(
         },
         pd.MultiIndex.from_product([series.participants, series.conditions]),
     )
-    mean = population_moments(like.model, population, like.covariates)[0]
+    mean = population_moments(like, population, like.covariates)[0]
     keys = ["participant", "condition", "parameter"]
     return Recovered(
         fits=pd.concat(records),
         population=estimates.group_parameters.assign(true=lambda table: mean.ravel()[table.index]),
-        people=estimates.participant_parameters.join(people.stack().rename("true"), on=keys),
+        people=estimates.by_condition().join(people.stack().rename("true"), on=keys),
     )
 
 
