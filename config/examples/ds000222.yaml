@@ -16,7 +16,7 @@ groups:
   by: [group]
   contrast: {group: [old, young]}
 
-models: [rw, cu, rp, ewa, hgf, hgf_theta]
+models: [rw, cu, rp, ewa, hgf, hgf_theta, hmm, vkf, wcu]
 model_selection: true
 
 sample:

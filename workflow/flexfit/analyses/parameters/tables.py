@@ -64,7 +64,7 @@ def estimands(analysis: Analysis, fits: dict[Cell, Posterior]) -> list[Estimand]
 def _differences(
     analysis: Analysis, fits: dict[Cell, Posterior], adjust: bool
 ) -> Iterator[Estimand]:
-    for model in analysis.models:
+    for model in dict.fromkeys(name for _, name in fits):
         own = {group: fit for (group, name), fit in fits.items() if name == model}
         yield from differences(own, analysis.comparisons_by, adjust)
 
