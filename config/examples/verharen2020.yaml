@@ -11,6 +11,7 @@ data:
   columns: {condition: drug, run: measurement}
   options: [1, 2]
   outcomes: {win: 1, loss: 0}
+  condition_levels: {drug: [BM, Sal]}
 
 task:
   trials: 497

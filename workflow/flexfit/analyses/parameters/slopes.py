@@ -77,7 +77,7 @@ def slopes(analysis: Analysis, group: str, fit: Posterior) -> Iterator[Estimand]
                 weights = list(comparison.conditions.values())
                 natural = summarise((after[:, own] - before[:, own]) @ weights)
                 details: dict[str, object] = {
-                    "adjusted": False,
+                    "adjusted": True,  # for any other covariates
                     "group": group,
                     "covariate": step.covariate,
                     "categorical": step.categorical,
