@@ -2,8 +2,10 @@ import pytest
 
 from flexfit.config.models import ModelChoice
 from flexfit.errors import FlexfitError
+from flexfit.locations import bundled
 from flexfit.models import compiler
 from flexfit.models.cards import load_model, load_models
+from flexfit.models.gallery import gallery
 from flexfit.models.kernel import generate
 
 
@@ -28,6 +30,8 @@ def test_a_prior_alone_keeps_the_models_own_range():
     [
         (["ewaa"], "Did you mean 'ewa'"),
         (["cu", "cu"], "listed twice"),
+        ([{"name": "cu", "parameters": {"eta": {"same_as": "eta"}}}], "cannot be the same as"),
+        ([{"name": "cu", "parameters": {"beta": {"same_as": "eta"}}}], "the choice rule"),
         ([{"name": "cu", "parameters": {"etta": {"fixed": 0}}}], "Did you mean 'eta'"),
         (
             [{"name": "cu", "parameters": {p: {"fixed": 0} for p in ("eta", "beta", "alpha")}}],
@@ -60,6 +64,17 @@ def test_a_model_that_the_data_cannot_serve(model, options, inputs, message):
 def test_what_paid_follows_from_the_outcome_among_two_options():
     assert load_model("vkf", 2, []).needs == []
     assert load_model("magnitude", 3, ["paid", "magnitude"]).needs == ["magnitude", "paid"]
+
+
+def test_the_gallery_is_up_to_date():
+    """Write it again with `python -m flexfit.models.gallery > docs/models.md`."""
+    assert bundled("docs/models.md").read_text() == gallery()
+
+
+def test_a_parameter_that_is_the_same_as_another_leaves_the_model():
+    tied = load_model({"name": "rp+stickiness", "parameters": {"eta_pun": {"same_as": "eta_rew"}}})
+    assert list(tied.quantities) == ["eta_rew", "kappa", "beta", "alpha"]
+    assert generate(tied) == generate(load_model("rw+stickiness"))
 
 
 def test_a_missing_cmdstan_or_compiler_names_the_fix(monkeypatch):
