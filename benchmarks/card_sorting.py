@@ -1,9 +1,14 @@
-"""Card sorting: speed and memory (the default), or `recovery`, or `networks`. Times are CPU."""
+"""python -m benchmarks.card_sorting [speed | recovery | networks | wcs_example | wcs_hundred]
+
+The first three measure the inner-speech agent. The others set `attention` against hBayesDM's
+wcs_sql, at its priors. Times are CPU.
+"""
 
 import argparse
 import itertools
+import os
 import random
-import runpy
+import tempfile
 import time
 import tracemalloc
 from collections.abc import Callable
@@ -12,15 +17,19 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from benchmarks.sampling import hbayesdm, stan_runs
+from flexfit.analyses.loading import load_study
 from flexfit.analyses.sorting_fit import fitting
-from flexfit.analyses.sorting_fit.recovery import recover, summarise_recovery
 from flexfit.config.card_sorting import Procedure, Ranges, Simulations
+from flexfit.config.study import Config
+from flexfit.data.trials import Trials
 from flexfit.tasks.card_sorting import cards
 from flexfit.tasks.card_sorting.networks import train_networks
 from flexfit.tasks.card_sorting.simulation import draw_parameters, simulate, simulate_table
+from tests.tasks.card_sorting import plain_agent, plain_attention
+from tests.tasks.card_sorting.simulated_groups import recover, summarise_recovery
 
 PROCEDURE = Procedure(fms_after=6)
-PLAIN = runpy.run_path(str(Path(__file__).parents[1] / "tests/tasks/card_sorting/plain_agent.py"))
 
 
 def speed(rng: np.random.Generator) -> None:
@@ -31,11 +40,11 @@ def speed(rng: np.random.Generator) -> None:
         for row in parameters.tolist():
             plain_rng.shuffle(deck)
             uniforms = [plain_rng.random() for _ in range(PROCEDURE.cards)]
-            PLAIN["score"](PLAIN["play"](row, deck, uniforms), PROCEDURE.fms_after)
+            plain_agent.score(plain_agent.play(row, deck, uniforms), PROCEDURE.fms_after)
 
     def numpy_loop() -> None:
         for row in parameters[:500]:
-            PLAIN["score"](_numpy_agent(row, rng.permutation(deck), rng), PROCEDURE.fms_after)
+            plain_agent.score(_numpy_agent(row, rng.permutation(deck), rng), PROCEDURE.fms_after)
 
     fast = _rate(lambda: simulate(parameters, 100, PROCEDURE, rng), len(parameters) * 100)
     print(f"Fast path: {fast:,.0f} sessions per second")
@@ -119,8 +128,60 @@ def networks(_: np.random.Generator) -> None:
         )
 
 
+def wcs_example(_: np.random.Generator) -> None:
+    folder = Path(os.environ["FLEXFIT_PUBLIC_DATA"]) / "hbayesdm_wcs"
+    files = {"trials": folder / "wcs_exampleData.txt", "deck": folder / "wcs_answersheet.txt"}
+    columns = {"participant": "subjID", "dimensions": ["Color", "Form", "Number"]}
+    _against_hbayesdm({key: str(path) for key, path in files.items()} | {"columns": columns})
+
+
+def wcs_hundred(rng: np.random.Generator) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        people = plain_attention.people(100, [0.8, 0.4, 1], rng, spread=0.2)
+        people.to_csv(path := f"{scratch}/trials.csv", index=False)
+        _against_hbayesdm({"trials": path})
+
+
+def _against_hbayesdm(card_sorting: dict) -> None:
+    model = {"name": "attention", "parameters": {name: {"sigma_scale": 0.2} for name in "rpd"}}
+    study = load_study(Config.parse({"card_sorting": card_sorting, "models": model}, "benchmark"))
+    hierarchy = study.main.hierarchy("all", "attention")
+    ours = stan_runs.run(hierarchy, seed=1)
+    theirs = hbayesdm.sample("wcs_sql", _as_hbayesdm(hierarchy.series), [0, 1, 2], seed=1)
+    for name, found in {"flexfit": ours, "hBayesDM": theirs}.items():
+        print(
+            f"{name}: μ and σ of r, p, d {found.group.mean.round(3)}; {found.rate:.1f} effective "
+            f"draws a second over {found.cpu_seconds:.1f} s; {found.divergences} divergences"
+        )
+    gap = abs(ours.group.z(theirs.group)).max()
+    print(f"{ours.rate / theirs.rate:.1f} times as fast; at most {gap:.1f} standard errors apart")
+
+
+def _as_hbayesdm(trials: Trials) -> dict:
+    """Everyone has the same cards, and none is missed."""
+    people, longest = len(trials.length), trials.length.max()
+    place = trials.trial_series, trials.position
+    deck, choice = np.zeros((longest, 3, 4)), np.zeros((people, longest, 4), dtype=int)
+    deck[trials.position] = np.stack([trials.inputs[name] for name in cards.RULES], axis=1)
+    choice[*place, trials.choice - 1] = 1
+    outcome = np.full((people, longest), -1)
+    outcome[place] = trials.outcome > 0
+    return {
+        "N": people,
+        "T": int(longest),
+        "Tsubj": trials.length.tolist(),
+        "choice": choice.swapaxes(1, 2).tolist(),
+        "outcome": outcome,
+        "choice_match_att": np.einsum("tdk,ntk->ntd", deck, choice)[:, :, None].tolist(),
+        "deck_match_rule": deck,
+    }
+
+
 if __name__ == "__main__":
-    measures = {measure.__name__: measure for measure in (speed, recovery, networks)}
+    measures = {
+        measure.__name__: measure
+        for measure in (speed, recovery, networks, wcs_example, wcs_hundred)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("measure", nargs="?", choices=measures, default="speed")
     with threadpool_limits(1):

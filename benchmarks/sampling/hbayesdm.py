@@ -47,9 +47,8 @@ def program(name: str) -> CmdStanModel:
             member = files.extractfile(f"{RELEASE}/hbayesdm/common/stan_files/{name}.stan")
             code = member.read().decode().partition("generated quantities")[0]
         code = re.sub(r"#include.*", "", code)
-        source.write_text(
-            re.sub(r"\b((?:int|real)(?:<.*?>)?) (\w+)(\[.*?\]);", r"array\3 \1 \2;", code)
-        )
+        old_array = r"\b((?:int|real|matrix)(?:<.*?>)?(?:\[[^]]*\])?) (\w+)(\[.*?\]);"
+        source.write_text(re.sub(old_array, r"array\3 \1 \2;", code))
     return CmdStanModel(source)
 
 
@@ -85,26 +84,30 @@ def time_gradient(hierarchy: Hierarchy) -> float:
 
 def run(hierarchy: Hierarchy, seed: int) -> Outcome:
     assert len(hierarchy.series.length) == len(hierarchy.series.participants)
-    names, free = NAMES[hierarchy.model.name], list(hierarchy.model.free)
-    compiled = program(PROGRAMS[hierarchy.model.name])
+    order = [list(NAMES[hierarchy.model.name]).index(name) for name in hierarchy.model.free]
+    return sample(PROGRAMS[hierarchy.model.name], data_of(hierarchy), order, seed)
+
+
+def sample(name: str, data: dict[str, Any], order: list[int], seed: int) -> Outcome:
+    """`order` has the place of each of our parameters among theirs."""
+    compiled = program(name)
     started = cpu_seconds()
     fit = compiled.sample(
-        data_of(hierarchy),
+        data,
         chains=1,
         seed=seed,
         iter_warmup=WARMUP,
         iter_sampling=DRAWS,
         adapt_delta=ADAPT_DELTA,
         # Near the prior's centre, which stands in for its variational starting values.
-        inits={"mu_pr": np.zeros(len(free)), "sigma": np.full(len(free), 0.2)},
+        inits={"mu_pr": np.zeros(len(order)), "sigma": np.full(len(order), 0.2)},
         show_progress=False,
     )
     spent = cpu_seconds() - started
-    order = [list(names).index(name) for name in free]
     return summarise(
         fit.stan_variable("mu_pr")[None][..., order],
         fit.stan_variable("sigma")[None][..., order],
         cpu_seconds=spent,
-        gradient_seconds=time_gradient(hierarchy),
+        gradient_seconds=gradient_seconds(compiled.exe_file, data, 100 * sum(data["Tsubj"])),
         divergences=int(fit.divergences.sum()),
     )

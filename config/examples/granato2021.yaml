@@ -7,6 +7,7 @@ seed: 1
 groups:
   by: [diagnosis, age_group]
   contrast: {diagnosis: [ASC, control]}
+  order: {age_group: [children, teenagers, young adults, older adults]}
 
 card_sorting:
   indices: data/granato2021/simulated_indices.csv

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 from scipy import stats
+from tasks.card_sorting.simulated_groups import recover, summarise_recovery
 
 from flexfit.analyses.sorting_fit.fitting import Sample, posterior, squared_errors
-from flexfit.analyses.sorting_fit.recovery import recover, summarise_recovery
 from flexfit.config.card_sorting import Procedure, Ranges
 from flexfit.tasks.card_sorting.simulation import Draws, draw_parameters
 

@@ -6,8 +6,8 @@ import pytest
 from runs import Run
 from scipy import stats
 
-from flexfit.analyses.sorting_agent import SortingAgent
 from flexfit.analyses.sorting_fit import SortingFit
+from flexfit.analyses.sorting_indices import SortingIndices
 from flexfit.analyses.sorting_replication import SortingReplication
 from flexfit.analyses.study import Study
 from flexfit.config.card_sorting import CardSorting
@@ -21,16 +21,16 @@ from flexfit.tasks.card_sorting.synthetic import Design, simulate_study
 
 ROOT = Path(__file__).parents[3]
 FOCUSED, DISTRACTED = [0.5, 0.7, 0.05, 0.6], [0.5, 0.7, 0.27, 0.6]
-GROUPS = Groups(by=["dx", "age"], contrast={"dx": ["<b>", "td"]})
+GROUPS = Groups(by=["dx", "age"], contrast={"dx": ["<b>", "td"]}, order={"age": ["young", "mid"]})
 
 
-KINDS = (SortingReplication, SortingFit, SortingAgent)
+KINDS = (SortingIndices, SortingReplication, SortingFit)
 
 
 def analyse(config, groups, simulations, networks):
     whole = Config(card_sorting=config, groups=groups, simulated=True)
     run = Run(
-        Study(whole, "", sorting=load(config, groups)), sessions=simulations, networks=networks
+        Study(whole, "", sorting=load(config, groups)[1]), sessions=simulations, networks=networks
     )
     for kind in KINDS:
         run.compute(kind)
@@ -70,8 +70,13 @@ def test_only_the_true_difference_is_claimed(study):
     assert credible[["contrast", "parameter"]].to_numpy().tolist() == [["<b> − td in young", "tau"]]
     assert credible.hdi_low.item() < 0.22 < credible.hdi_high.item()
     text = run.said(SortingFit)
-    assert "τ (distractibility) is higher in the first group of <b> − td in young" in text
-    assert "The data do not identify μ" in text
+    assert "τ (distractibility) is higher by" in text.partition("<b> − td in young: ")[2]
+    assert "The indices identify τ (distractibility)" in text
+    assert "They do not identify μ" in text
+    assert "No difference in λ (inner speech) holds, which is no evidence" in text
+    assert not tables["contrasts"].query("parameter == 'mu'").identified.any()
+    fitted = tables["predicted_indices"].query("measure == 'TE'")
+    assert fitted.observed.tolist() == pytest.approx(fitted["mean"].tolist(), rel=0.1)
 
 
 def test_contrasts_are_differences_of_the_groups_posteriors(study):
@@ -115,7 +120,7 @@ def test_silencing_starts_from_the_data_and_adds_errors(study):
 
 def test_a_misfit_is_all_that_is_said_of_it(misfit):
     (sentence,) = misfit[0].said(SortingFit).splitlines()
-    assert sentence.startswith("claim: No parameters within the ranges fit the sample")
+    assert sentence.startswith("caution: No parameters of the inner-speech model fit the sample")
 
 
 def test_analysis_is_repeatable(misfit, simulations, networks):
@@ -128,15 +133,15 @@ def test_analysis_is_repeatable(misfit, simulations, networks):
 @pytest.mark.parametrize("name", ["study", "misfit"])
 def test_the_report_shows_every_figure_and_no_participant(name, request, tmp_path):
     run, _ = request.getfixturevalue(name)
-    drawn = [dict(k.part("figures").draw(run.section(k), run)) for k in (SortingFit, SortingAgent)]
-    drawn[0]["posteriors"].savefig(picture := tmp_path / "any.png", dpi=30)
+    drawn = [dict(k.part("figures").draw(run.section(k), run)) for k in KINDS[1:]]
+    drawn[1]["posteriors"].savefig(picture := tmp_path / "any.png", dpi=30)
     pictures = dict.fromkeys(drawn[0] | drawn[1], picture)
     chapters = [chapter(run.section(kind), run) for kind in KINDS]
     page = render_report(run.study.config, chapters, pictures, "", {})
     assert page.count("<figure>") == len(pictures)
     assert "simulated-0" not in page
     assert "<b>" not in page
-    assert ("95% intervals simultaneous" in page) == (name == "study")
+    assert ("intervals simultaneous" in page) == (name == "study")
 
 
 def test_the_example_data_are_what_their_design_gives(monkeypatch):
@@ -147,4 +152,4 @@ def test_the_example_data_are_what_their_design_gives(monkeypatch):
     assert example["simulated"] == "true"
     assert config.procedure == design.procedure
     pd.testing.assert_frame_equal(pd.read_csv(config.indices), simulate_study(design))
-    assert load(config, Groups.parse(example["groups"], "example")).groups.n.tolist() == [30] * 8
+    assert load(config, Groups.parse(example["groups"], "example"))[1].groups.n.tolist() == [30] * 8

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from tasks.card_sorting import plain_agent
+from tasks.card_sorting import plain_agent, plain_attention
 
 from flexfit.config.card_sorting import CardSorting
 from flexfit.config.data import Groups
@@ -23,8 +23,17 @@ def in_scratch(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def read(config, groups=None):
+def loaded(config, groups=None):
     return load(CardSorting.parse(config, "config"), Groups.parse(groups or {}, "config"))
+
+
+def read(config, groups=None):
+    return loaded(config, groups)[1]
+
+
+def noted(tables, words):
+    notes = tables.participant_notes
+    return notes["participant"][notes["note"].str.contains(words)].tolist()
 
 
 def problems(config, groups=None):
@@ -49,8 +58,8 @@ def test_trials_are_scored_in_the_order_of_their_numbers():
     assert people.loc["008", [*INDICES, "cards"]].tolist() == [1, 0, 0, 0, 0, 10]
     total_errors = tables.group_indices.iloc[1].tolist()
     assert total_errors == pytest.approx(["all", "TE", 3, 5 / 3, (25 / 3) ** 0.5])
-    assert "1 unanswered cards" in describe(tables)
-    assert "2 cards sorted after the test had ended" in describe(tables)
+    assert (noted(tables, "Unanswered"), noted(tables, "had ended")) == (["007"], ["008"])
+    assert people[["cards_missed", "cards_after_end"]].sum().tolist() == [1, 2]
 
 
 @pytest.mark.parametrize(
@@ -78,7 +87,6 @@ def test_faults_in_trials_are_reported_together():
     Path("b.csv").write_text(HEADER + "1,1,2,3,1,1\n3,1,red,3,1,maybe\n")
     found = problems(TRIALS | {"columns": {"correct": "ok"}})
     assert "a.csv, row 7, column 'choice' holds '5'" in found
-    assert "b.csv, row 3, column 'trial' holds '3'" in found
     assert "b.csv, row 3, column 'form' holds 'red'" in found
     assert "b.csv, row 3, column 'ok' holds 'maybe'" in found
 
@@ -111,7 +119,7 @@ def test_each_person_is_scored_by_their_own_order_of_rules(shown_by):
     table.to_csv("t.csv", index=False)
     tables = read({"trials": "t.csv", "procedure": {"categories": 3}})
     assert tables.indices[["CC", "TE"]].to_numpy().tolist() == [[3, 3], [3, 6], [3, 9]]
-    assert "2 participants had the rules in another order" in describe(tables)
+    assert noted(tables, "another order") == ["2", "3"]
 
 
 def test_cards_in_words():
@@ -125,14 +133,56 @@ def test_cards_in_words():
     assert read(config | words).indices.TE.tolist() == [3, 6, 9]
 
 
-def test_an_unfinished_session_must_be_excluded():
+def test_those_who_stop_early_keep_their_cards_but_get_no_indices():
     for name, choices in {"a": "1" * 10, "b": "1" * 10, "c": "1112", "d": "1" * 10}.items():
         write_session(name, choices)
-    assert "c.csv, row 5: 'c' stops after 4 of 12 cards" in problems(TRIALS)
-    tables = read(TRIALS | {"exclude": {"c": "left early"}})
-    assert tables.exclusions.to_numpy().tolist() == [["c", "left early"]]
-    assert tables.groups.n.tolist() == [3]
-    assert "nobody has the ID 'z'" in problems(TRIALS | {"exclude": {"c": "left", "z": "typo"}})
+    cohort, tables = loaded(TRIALS)
+    assert noted(tables, "Stopped") == ["c"]
+    assert cohort.trials.groupby("participant").size().tolist() == [10, 10, 4, 10]
+    assert tables.indices.TE.isna().tolist() == [False, False, True, False]
+    assert set(tables.group_indices.n) == {3}
+    for rule in ({"exclude": {"c": "left early"}}, {"exclude_if": {"trials_below": 10}}):
+        tables = read(TRIALS | rule)
+        assert tables.exclusions.participant.tolist() == ["c"]
+        assert tables.groups.n.tolist() == [3]
+
+
+def test_the_short_form_must_be_declared():
+    table = plain_attention.people(4, [0.8, 0.4, 1], np.random.default_rng(0), cards=64)
+    table.to_csv("t.csv", index=False)
+    assert "most often after 64 cards" in problems({"trials": "t.csv"})
+    found = read({"trials": "t.csv", "procedure": {"cards": 64}}).indices
+    assert found.TE.tolist() == (64 - table.groupby("participant").correct.sum()).tolist()
+
+
+def test_a_lost_card_is_refused_where_no_feedback_would_show_it():
+    Path("a.csv").write_text("trial,colour,form,size,choice\n1,1,2,3,1\n3,1,2,3,1\n")
+    assert "a.csv, row 3, column 'trial' holds '3'" in problems(TRIALS)
+
+
+def test_a_programs_log_with_named_cards_instructions_and_timeouts():
+    table = plain_attention.people(3, [0.8, 0.4, 1], np.random.default_rng(0))
+    late = table.index[table.correct == 0][3]
+    table.assign(choice=table.choice.drop(late)).to_csv("plain.csv", index=False)
+    colours, forms = ["Red", "Green", "Yellow", "Blue"], ["Triangle", "Star", "Cross", "Circle"]
+    piles = ["RedTriangle1", "GreenStar2", "YellowCross3", "BlueCircle4"]
+    log = []
+    for r in table.itertuples():
+        card = f"{colours[r.colour - 1]}{forms[r.form - 1]}{r.size}.jpg"
+        response = "0" if r.Index == late else piles[r.choice - 1]
+        log.append((r.participant, "sort", card, response, r.correct))
+    log.insert(0, ("000", "instructions", "Welcome", "57", 1))
+    names = ["subject", "blockcode", "stimulusitem1", "response", "correct"]
+    pd.DataFrame(log, columns=names).to_csv("raw.iqdat", sep="\t", index=False)
+    columns = {"participant": "subject", "card": "stimulusitem1", "choice": "response"}
+    config = {"trials": "raw.iqdat", "columns": columns, "piles": piles}
+    config |= {"keep_rows": {"blockcode": "sort"}}
+    assert "card_sorting.missed_when" in problems(config)
+    found = read(config | {"missed_when": {"response": "0"}}).indices
+    pd.testing.assert_frame_equal(found, read({"trials": "plain.csv"}).indices)
+    assert found.cards_missed.sum() == 1
+    del config["keep_rows"]
+    assert "row 2, column 'stimulusitem1' holds 'Welcome'" in problems(config)
 
 
 def test_peoples_indices_and_their_summary_give_the_same_groups():
@@ -158,9 +208,9 @@ def test_peoples_indices_and_their_summary_give_the_same_groups():
 
 def test_two_peoples_scores_are_never_summarised():
     Path("i.csv").write_text("participant,CC,FMS\na,6,1\nb,4,3\nc,5,\n")
-    tables = read({"indices": "i.csv"})
+    cohort, tables = loaded({"indices": "i.csv"})
     assert list(tables.group_indices.measure) == ["CC"]
-    assert "FMS is left out for all, where only 2 have it." in describe(tables)
+    assert "FMS is left out for all, where only 2 have it." in describe(cohort, tables)
 
 
 def test_groups_follow_the_contrast_and_the_order():
@@ -168,7 +218,7 @@ def test_groups_follow_the_contrast_and_the_order():
     Path("s.csv").write_text("dx,age,n,CC_mean,CC_sd\n" + rows)
     groups = {"by": ["dx", "age"], "contrast": {"dx": ["asc", "td"]}, "order": {"age": ["kid"]}}
     found = read({"summaries": "s.csv"}, groups).groups.group
-    assert list(found[:4]) == ["asc/kid", "asc/old", "asc/mid", "td/kid"]
+    assert list(found[:4]) == ["asc/kid", "asc/mid", "asc/old", "td/kid"]
 
 
 def test_faults_in_indices_are_reported_together():
@@ -186,7 +236,7 @@ def test_faults_in_summaries_are_reported_together():
     Path("s.csv").write_text("dx,n,CC_mean,CC_sd,PE_mean\nasc,1,5.5,-1,9\ntd,20,five,1,8\n")
     groups = {"by": ["dx"], "contrast": {"dx": ["asd", "td"]}}
     found = problems({"summaries": "s.csv"}, groups)
-    assert "no row has dx 'asd'. Did you mean 'asc'?" in found
+    assert "nobody has dx 'asd'. Did you mean 'asc'?" in found
     for place in ("2, column 'n'", "2, column 'CC_sd'", "3, column 'CC_mean'", "2, column 'PE_sd'"):
         assert f"s.csv, row {place}" in found
 
@@ -194,10 +244,9 @@ def test_faults_in_summaries_are_reported_together():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("participant,CC\na,6\n", "no index measured in three people"),
         ("participant,score\na,6\n", "no column among CC, TE"),
-        ("participant,CC\n", "has no rows"),
-        ("participant,CC\n,6\n", "row 2, column 'participant' holds '': the ID is empty"),
+        ("participant,CC\n", "no trials are left"),
+        ("participant,CC\n,6\n", "row 2, column 'participant' holds '': every trial needs its"),
     ],
 )
 def test_unusable_indices(text, message):
@@ -230,6 +279,7 @@ def test_hbayesdms_example():
     dimensions = ["Color", "Form", "Number"]
     columns = {"participant": "subjID", "correct": "outcome", "dimensions": dimensions}
     people = read({"trials": str(trials), "deck": str(deck), "columns": columns}).indices
+    people = people.sort_values("participant", key=pd.to_numeric)
 
     sheet = pd.read_csv(deck, sep="\t", index_col=0).to_numpy().T
     sessions = pd.read_csv(trials, sep="\t").groupby("subjID")

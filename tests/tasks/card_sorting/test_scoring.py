@@ -39,25 +39,23 @@ WORKED_EXAMPLES = {  # responses: CC, TE, PE, NPE, FMS
 
 @pytest.mark.parametrize(("responses", "expected"), WORKED_EXAMPLES.values(), ids=WORKED_EXAMPLES)
 def test_worked_examples(responses, expected):
-    assert scored(responses)[0].tolist() == [expected]
+    assert scored(responses).tolist() == [expected]
 
 
 @pytest.mark.parametrize(("after", "failures"), [(4, 3), (5, 2), (6, 1), (7, 0)])
 def test_failures_to_maintain_set_follow_the_setting(after, failures):
     responses = "".join("C " * run + "- " for run in (4, 5, 6))
-    assert scored(responses, fms_after=after)[0][0, 4] == failures
+    assert scored(responses, fms_after=after)[0, 4] == failures
 
 
 def test_the_short_form_ends_at_its_last_card():
-    indices, feedback = scored("C " + "- " * 70, cards=64)
-    assert indices.tolist() == [[0, 63, 0, 63, 0]]
-    assert feedback[:, 0].tolist() == [1] + [0] * 63 + [-1] * 7
+    assert scored("C " + "- " * 70, cards=64).tolist() == [[0, 63, 0, 63, 0]]
 
 
 def test_random_responses_score_as_in_the_plain_reference():
     rng = np.random.default_rng(0)
     matched = rng.random((128, 3, 600)) < rng.beta(0.8, 0.5, (3, 600))
-    indices, _ = score(1 - matched, np.zeros((128, 600), int), Procedure())
+    indices = score(1 - matched, np.zeros((128, 600), int), Procedure())
     sessions = [
         [set(np.flatnonzero(m).tolist()) for m in lane] for lane in matched.transpose(2, 0, 1)
     ]

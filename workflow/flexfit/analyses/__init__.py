@@ -3,16 +3,17 @@
 # In the order of the page. docs/development.md says how to add one.
 SECTIONS = [
     "fitted_models",
-    "behaviour",
     "sample",
+    "behaviour",
+    "sorting_indices",
     "mixed_models",
     "convergence",
     "model_comparison",
-    "predictions",
     "parameters",
     "regressors",
-    "optimal",
     "correlations",
+    "predictions",
+    "optimal",
     "variations",
     "replication",
     "recovery",
@@ -20,6 +21,5 @@ SECTIONS = [
     "calibration",
     "power",
     "sorting_fit",
-    "sorting_agent",
     "sorting_replication",
 ]

@@ -12,36 +12,38 @@ from flexfit.data.subsets import select
 from flexfit.errors import FlexfitError
 from flexfit.models.cards import Model, load_models, vary
 from flexfit.tasks.bandits.task import contradictions
+from flexfit.tasks.card_sorting import loading as sorting
+from flexfit.tasks.card_sorting.cards import RULES
 
 
 def load_study(config: Config) -> Study:
-    if config.card_sorting:
-        from flexfit.tasks.card_sorting import loading
-
-        tables = loading.load(config.card_sorting, config.groups)
-        return Study(config, loading.describe(tables), sorting=tables)
-
     problems = Problems()
     models: dict[str, Model] = {}
     with problems.gathering():
         models = load_models(config.learners, *_on_offer(config))
-    if not config.data:
+    if not (config.data or config.card_sorting):
         return _checked(Study(config, "A planned study, with no data.", models), problems)
 
-    analyses, summary = {}, ""
+    analyses, summary, indices = {}, "", None
     with problems.gathering():
-        cohort = load_cohort(config.data, config.groups, config.task)
+        if config.data:
+            cohort = load_cohort(config.data, config.groups, config.task)
+            summary = cohort.summary()
+        elif config.card_sorting:
+            cohort, indices = sorting.load(config.card_sorting, config.groups)
+            summary = sorting.describe(cohort, indices)
         main = Analysis(cohort, config.groups, models, config.covariates, config.task)
-        problems += main.problems()
+        if config.learners:
+            analyses[MAIN] = main
+            problems += main.problems()
         if config.task:
             problems += contradictions(config.task, main.trials())
-        analyses[MAIN], summary = main, cohort.summary()
         for name, variation in config.variations.items():
             try:
                 analyses[name] = _vary(main, variation, config)
             except FlexfitError as error:
                 problems += [f"variations.{name}: {problem}" for problem in error.problems]
-    return _checked(Study(config, summary, models, analyses), problems)
+    return _checked(Study(config, summary, models, analyses, indices), problems)
 
 
 def _checked(study: Study, problems: Problems) -> Study:
@@ -77,6 +79,8 @@ def _on_offer(config: Config) -> tuple[int, list[str] | None]:
     """The number of options, and the inputs that the data supply, if there are data."""
     if config.data:
         return config.data.option_count(config.task), config.data.supplied
+    if config.card_sorting:
+        return len(config.card_sorting.piles), list(RULES)
     return (config.task and config.task.options) or 2, None
 
 

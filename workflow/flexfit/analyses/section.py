@@ -48,8 +48,10 @@ class Section(Tables):
 
     @classmethod
     def applies(cls, study: Study) -> bool:
-        given = dict(study.config) | {"data": study.analyses}  # none, if they could not be read
-        return all(given[key] for key in cls.asked_by)
+        # `data` stands for any task's trials. There are none if they could not be read.
+        return all(
+            study.analyses if k == "data" else getattr(study.config, k) for k in cls.asked_by
+        )
 
     @staticmethod
     def check(study: Study) -> Iterable[str]:

@@ -8,7 +8,7 @@ from flexfit.analyses.analysis import Analysis
 from flexfit.config.study import MAIN, Config
 from flexfit.models.cards import Model
 from flexfit.tables import NO_TABLE, Tables
-from flexfit.tasks.card_sorting.indices import Indices
+from flexfit.tasks.card_sorting.loading import Indices
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,6 @@ class Study:
 
     def checked(self) -> Tables:
         """The tables of the `check` target."""
-        if self.sorting:
-            return self.sorting.model_copy(update={"groups": NO_TABLE, "indices": NO_TABLE})
-        return self.main.checked() if self.analyses else Tables()
+        if self.analyses:
+            return self.main.checked()
+        return self.sorting.model_copy(update={"indices": NO_TABLE}) if self.sorting else Tables()

@@ -4,6 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from flexfit.config.data import Source
 from flexfit.config.section import OneOrMore, Section
 
 type Share = Annotated[float, Field(ge=0, le=1)]
@@ -85,13 +86,19 @@ class SortingColumns(Section):
     dimensions: tuple[str, str, str] = ("colour", "form", "size")
     """The columns that give the pile a card matches on each dimension, in the order in which
     the rules apply unless the files show another. They are in the trial files or in `deck`."""
+    card: str | None = None
+    """A column that names the whole card, as in `GreenTriangle1.jpg`, in place of the three."""
+    onset: str | None = None
+    """The card's onset, copied to the regressors."""
+    duration: str | None = None
+    """The card's duration, copied to the regressors."""
     indices: dict[Literal["CC", "TE", "PE", "NPE", "FMS"], str] = Field(default={})
     """The column of each index. In `summaries`, `_mean` and `_sd` follow the name."""
     n: str = "n"
     """The group's size, in `summaries`."""
 
 
-class CardSorting(Section):
+class CardSorting(Source):
     """Card sorting in place of reversal learning. Give one of trials, indices and summaries."""
 
     trials: str | None = None
@@ -103,8 +110,6 @@ class CardSorting(Section):
     """Files with a row per person and a column per index (CC, TE, PE, NPE, FMS)."""
     summaries: str | None = None
     """A file with a row per group: its `groups.by` columns, `n`, `CC_mean`, `CC_sd` and so on."""
-    participants: str | None = None
-    """A table with a row per person, if the group columns are not in the other files."""
     columns: SortingColumns = SortingColumns()
     """The user's names for the columns."""
     piles: tuple[str, str, str, str] = ("1", "2", "3", "4")
@@ -112,8 +117,6 @@ class CardSorting(Section):
     key_cards: dict[str, tuple[str, str, str, str]] = {}
     """For a dimension that is given in words, its value on each pile's key card, as in
     `{colour: [red, green, yellow, blue]}`."""
-    exclude: dict[str, str] = Field(default={})
-    """Participants to leave out, each with the reason."""
     procedure: Procedure = Procedure()
     """How the test is given and scored."""
     simulations: Simulations = Simulations()
@@ -142,4 +145,4 @@ class CardSorting(Section):
     def input_patterns(self) -> list[str]:
         """Every file or pattern of files that this section reads."""
         given = (self.trials, self.deck, self.indices, self.summaries, self.participants)
-        return [pattern for pattern in given if pattern]
+        return [str(pattern) for pattern in given if pattern]

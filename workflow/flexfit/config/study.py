@@ -61,7 +61,8 @@ class Config(Section):
     models: Annotated[OneOrMore[ModelChoice], Field(min_length=1)] = [
         ModelChoice(name=name) for name in ("rw", "cu", "rp", "ewa")
     ]
-    """The models to fit to every group."""
+    """The models to fit to every group. Card sorting has `inner_speech`, its default, and
+    `attention`."""
     covariates: OneOrMore[Covariate] = []
     """Columns that get a slope on every parameter. Contrasts are then adjusted for them."""
     sampling: Sampling = Sampling()
@@ -94,17 +95,40 @@ class Config(Section):
     @property
     def learners(self) -> list[ModelChoice]:
         """The models that are fitted trial by trial."""
-        if self.card_sorting and "models" not in self.model_fields_set:
-            return []
         return [m for m in self.models if not (self.card_sorting and m.name == INNER_SPEECH)]
+
+    @property
+    def fits_indices(self) -> bool:
+        return len(self.learners) < len(self.models)
+
+    @property
+    def applicable(self) -> set[str]:
+        """The keys that this kind of study may have."""
+        if self.card_sorting and not self.learners:
+            return {"results", "seed", "simulated", "groups", "card_sorting", "models"}
+        of_bandits = {"data", "task", "power", "optimal_parameters"}
+        return set(Config.model_fields) - (of_bandits if self.card_sorting else set())
+
+    @model_validator(mode="before")
+    @classmethod
+    def _card_sortings_model(cls, given: Any) -> Any:
+        if isinstance(given, dict) and given.get("card_sorting") and given.get("models") is None:
+            return given | {"models": [INNER_SPEECH]}
+        return given
 
     @model_validator(mode="after")
     def _one_task(self) -> Self:
-        if self.card_sorting:
-            shared = {"card_sorting", "results", "seed", "simulated", "groups"}
-            if others := self.model_fields_set - shared:
-                raise ValueError(f"{min(others)!r} does not apply to card_sorting; remove it.")
-        elif not (self.data or self.task):
+        if others := self.model_fields_set - self.applicable:
+            unless = "" if self.learners else " without a trial-level model such as `attention`"
+            raise ValueError(f"{min(others)!r} does not apply to card_sorting{unless}; remove it.")
+        if self.card_sorting and self.learners and not self.card_sorting.trials:
+            raise ValueError(
+                f"the model {self.learners[0].name!r} does not apply to card_sorting without "
+                "`trials`, a row for each card."
+            )
+        if any(m not in [*self.learners, ModelChoice(name=INNER_SPEECH)] for m in self.models):
+            raise ValueError(f"{INNER_SPEECH}'s settings belong in card_sorting.simulations.")
+        if not (self.data or self.task or self.card_sorting):
             raise ValueError("add a `data` section that names your trial files.")
         if self.power and not self.task:
             raise ValueError("power needs a `task` section that describes the planned task.")

@@ -21,13 +21,14 @@ BLUE, ORANGE = PALETTE[:2]
 
 
 def draw(section: SortingFit, run: Run) -> Figures:
-    config, searched = run.study.config.card_sorting, run.section(SortingReplication)
-    assert config
-    yield "posteriors", _posteriors(section, searched.best_fits, config.simulations.ranges.bounds())
-    yield "indices", _indices(section, searched.model_vs_data)
-    yield "silencing", _silencing(section.silencing)
-    if len(section.contrasts):
-        yield "contrasts", _contrasts(section.contrasts)
+    config, loaded = run.study.config.card_sorting, run.study.sorting
+    assert config and loaded
+    own, searched = section.own, run.section(SortingReplication)
+    yield "posteriors", _posteriors(own, searched.best_fits, config.simulations.ranges.bounds())
+    yield "indices", _indices(loaded.group_indices, own.predicted_indices, searched.model_vs_data)
+    yield "silencing", _silencing(own.silencing)
+    if len(own.contrasts):
+        yield "contrasts", _contrasts(own.contrasts)
 
 
 def _forest(labels: pd.Series, titles: dict[str, str], row: float = 0.28) -> tuple[Figure, dict]:
@@ -51,8 +52,7 @@ def _intervals(axes: Axes, lines: Any, rows: pd.DataFrame, colour: str, **marker
 def _posteriors(
     tables: SortingFit, best_fits: pd.DataFrame, bounds: dict[str, tuple[float, float]]
 ) -> Figure:
-    groups = tables.groups.group
-    reliable = tables.diagnostics.reliable.to_numpy()
+    groups, reliable = tables.diagnostics.group, tables.diagnostics.reliable
     figure, axes = _forest(groups.where(reliable, groups + " (unreliable)"), PARAMETERS, row=0.36)
     lines = np.arange(len(groups))
     for parameter, panel in axes.items():
@@ -84,15 +84,15 @@ def _contrasts(contrasts: pd.DataFrame) -> Figure:
         lines = np.arange(len(rows))
         panel.axvline(0, color=GREY, lw=0.6)
         ends = rows.simultaneous_low, rows.simultaneous_high
-        panel.hlines(lines, *ends, color=BLUE, alpha=0.25, lw=5, label="Simultaneous 95% interval")
+        panel.hlines(lines, *ends, color=BLUE, alpha=0.25, lw=5, label="Simultaneous interval")
         _intervals(panel, lines, rows, BLUE, label="Posterior mean, 95% HDI")
         panel.set_xlabel("Difference")
     legend(figure)
     return figure
 
 
-def _indices(tables: SortingFit, searched: pd.DataFrame) -> Figure:
-    groups, observed = tables.groups.group, tables.group_indices
+def _indices(observed: pd.DataFrame, predicted: pd.DataFrame, searched: pd.DataFrame) -> Figure:
+    groups = observed.group.drop_duplicates()
     margin = stats.t.ppf(0.975, observed.n - 1) * observed.sd / np.sqrt(observed.n)
     observed = observed.assign(
         hdi_low=observed["mean"] - margin, hdi_high=observed["mean"] + margin
@@ -100,7 +100,7 @@ def _indices(tables: SortingFit, searched: pd.DataFrame) -> Figure:
     best = searched.assign(mean=lambda t: t.model_mean, hdi_low=np.nan, hdi_high=np.nan)
     sources = (
         (observed, "Data: mean, 95% CI", "black", "s", -0.22),
-        (tables.predicted_indices, "Posterior mean, 95% HDI", BLUE, "o", 0),
+        (predicted, "Posterior mean, 95% HDI", BLUE, "o", 0),
         (best, "Agents at the single best fit", ORANGE, "^", 0.22),
     )
     figure, axes = _forest(groups, INDICES, row=0.36)

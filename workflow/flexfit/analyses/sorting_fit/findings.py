@@ -6,104 +6,86 @@ import pandas as pd
 
 from flexfit.analyses.section import Run
 from flexfit.analyses.sorting_fit import SortingFit
-from flexfit.report.chapter import Finding
+from flexfit.report.chapter import Finding, listed
 from flexfit.tasks.card_sorting.memory import PARAMETERS
 
 
-def findings(tables: SortingFit, _: Run) -> Iterator[Finding]:
-    diagnostics = tables.diagnostics
-    reliable = diagnostics.group[diagnostics.reliable]
-    estimates, silencing = (
-        table[table.group.isin(reliable)] for table in (tables.group_parameters, tables.silencing)
+def findings(section: SortingFit, _: Run) -> Iterator[Finding]:
+    tables = section.own
+    yield from _fit(tables.diagnostics)
+    reliable = tables.diagnostics.group[tables.diagnostics.reliable]
+    if reliable.empty:
+        return
+    yield _identification(tables.group_parameters[tables.group_parameters.group.isin(reliable)])
+    if len(tables.contrasts) and tables.contrasts.reliable.any():
+        yield from _differences(tables.contrasts)
+    errors = tables.silencing.query("measure == 'TE'").set_index("group")["mean"][reliable]
+    yield Finding(
+        "Silencing inner speech (λ = 0) changes the fitted agents' total errors by "
+        f"{listed(map('{:+.1f}'.format, [errors.min(), errors.max()]), 'to')}. This is the model's "
+        "prediction, and no evidence that a group uses inner speech."
     )
-    sentences = [
-        *_fit(diagnostics),
-        *_differences(tables.contrasts),
-        *_identification(estimates),
-        *_silencing(silencing[silencing.measure == "TE"]),
-    ]
-    return map(Finding, sentences)
 
 
-def _named(groups: pd.Series | list[str]) -> str:
-    return "the sample" if list(groups) == ["all"] else ", ".join(groups)
+def _named(groups: pd.Series) -> str:
+    return "the sample" if list(groups) == ["all"] else listed(groups)
 
 
-def _fit(diagnostics: pd.DataFrame) -> list[str]:
-    sentences = []
+def _fit(diagnostics: pd.DataFrame) -> Iterator[Finding]:
     if misfits := _named(diagnostics.group[~diagnostics.fits]):
-        sentences.append(
-            f"No parameters within the ranges fit {misfits}: none of the simulated agents comes "
-            "close to those mean indices. Do not interpret those estimates or their contrasts."
+        yield Finding(
+            f"No parameters of the inner-speech model fit {misfits}: no simulated agent comes "
+            "close to those mean indices. Do not interpret those estimates or their contrasts.",
+            "caution",
         )
     if sparse := _named(diagnostics.group[diagnostics.fits & ~diagnostics.reliable]):
-        sentences.append(
+        yield Finding(
             f"Too few simulations resemble {sparse} for a reliable posterior, so nothing is "
-            "claimed from it. Raise card_sorting.simulations.draws, or narrow the ranges."
+            "claimed from it. Raise card_sorting.simulations.draws, or narrow the ranges.",
+            "caution",
         )
-    return sentences or [
-        "The model fits: every group's mean indices are within sampling error of it."
+    if diagnostics.reliable.all():
+        yield Finding("The inner-speech model fits every group's mean indices, within their error.")
+
+
+def _identification(estimates: pd.DataFrame) -> Finding:
+    known = estimates.groupby("parameter", sort=False).identified.sum().rename(PARAMETERS)
+    total = estimates.group.nunique()
+    found = [
+        name + (f" in {'all' if count == total else f'{count} of'} {total} groups") * (total > 1)
+        for name, count in known[known > 0].items()
     ]
-
-
-def _differences(contrasts: pd.DataFrame) -> list[str]:
-    if contrasts.empty or not contrasts.reliable.any():
-        return []
-    credible = contrasts[contrasts.credible]
-    if credible.empty:
-        return [
-            f"No parameter differs credibly between groups once all {len(contrasts)} comparisons "
-            "are allowed for. That does not show that the groups are alike."
-        ]
-    sentences = [
-        f"{PARAMETERS[row.parameter]} is "
-        + (
-            f"{'higher' if row.simultaneous_low > 0 else 'lower'} in the first group of"
-            if row.simple
-            else "not equally far apart in both strata of"
-        )
-        + f" {row.contrast}: the difference is {row.mean:.2g} (simultaneous 95% interval "
-        f"{row.simultaneous_low:.2g} to {row.simultaneous_high:.2g})."
-        for row in credible.itertuples()
-    ]
-    if len(credible) < contrasts.reliable.sum():
-        sentences.append(
-            f"No other difference is credible, allowing for all {len(contrasts)} comparisons."
-        )
-    if not contrasts.simple.all():
-        sentences += [
-            f"The data do not show that the gap in {PARAMETERS[name]} changes between strata."
-            for name, rows in credible.groupby("parameter", sort=False)
-            if rows.simple.all()
-        ]
-    return sentences
-
-
-def _identification(estimates: pd.DataFrame) -> list[str]:
-    sentences = []
-    for parameter, rows in estimates.groupby("parameter", sort=False):
-        if not rows.identified.all():
-            unknown = rows.group[~rows.identified]
-            where = (
-                "any reliably fitted group" if len(unknown) == len(rows) > 1 else _named(unknown)
-            )
-            sentences.append(
-                f"The data do not identify {PARAMETERS[parameter]} in {where}: its 95% interval "
-                "spans more than half of its range."
-            )
-    return sentences
-
-
-def _silencing(errors: pd.DataFrame) -> list[str]:
-    if errors.empty:
-        return []
-    extremes = errors.loc[list(dict.fromkeys([errors["mean"].idxmin(), errors["mean"].idxmax()]))]
-    changes = " to ".join(
-        f"{row.mean:+.1f} in {_named([row.group])} "
-        f"(95% interval {row.hdi_low:.1f} to {row.hdi_high:.1f})"
-        for row in extremes.itertuples()
+    never = listed(known.index[known == 0], "or")
+    return Finding(
+        f"The indices identify {listed(found) or 'no parameter'}."
+        + f" They do not identify {never}: each 95% interval spans over half the range."
+        * bool(never)
     )
-    return [
-        f"Silencing inner speech (λ = 0) changes the fitted agents' total errors by {changes}. "
-        "This is the model's prediction, and no evidence that a group uses inner speech."
-    ]
+
+
+def _differences(contrasts: pd.DataFrame) -> Iterator[Finding]:
+    credible = contrasts[contrasts.credible]
+    yield Finding(
+        f"Under the inner-speech model, {len(credible) or 'none'} of {len(contrasts)} differences "
+        f"{'hold' if len(credible) > 1 else 'holds'} after allowing for all of them."
+    )
+    for row in credible.itertuples():
+        yield Finding(
+            f"{row.contrast}: {PARAMETERS[row.parameter]} is "
+            f"{'higher' if row.mean > 0 else 'lower'} by {abs(row.mean):.2g} (95% HDI of the "
+            f"difference {row.hdi_low:.2g} to {row.hdi_high:.2g}).",
+            "detail",
+        )
+    for name, rows in contrasts.query("reliable").groupby("parameter", sort=False):
+        if not rows.credible.any():
+            widest = rows[rows.simple][["hdi_low", "hdi_high"]].abs().max(axis=None)
+            yield Finding(
+                f"No difference in {PARAMETERS[name]} holds, which is no evidence that there is "
+                f"none: the 95% HDIs allow groups to differ by as much as {widest:.2g}.",
+                "detail",
+            )
+        elif not rows.simple.all() and rows.simple[rows.credible].all():
+            yield Finding(
+                f"The data do not show that the gap in {PARAMETERS[name]} changes between strata.",
+                "detail",
+            )

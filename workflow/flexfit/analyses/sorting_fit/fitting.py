@@ -1,7 +1,7 @@
 """Fitting one group from the table of simulations: the paper's search, and a posterior."""
 
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -95,8 +95,3 @@ def group_samples(observed: pd.DataFrame) -> dict[str, Sample]:
         known = rows.set_index("measure").reindex(list(INDICES))
         samples[group] = Sample(*known[["n", "mean", "sd"]].to_numpy(dtype=float).T)
     return samples
-
-
-def stream(seed: int, use: Literal["fit", "search", "trace"]) -> np.random.Generator:
-    """The table's random numbers come from the bare seed; these must be others."""
-    return np.random.default_rng([seed, 1]).spawn(3)[("fit", "search", "trace").index(use)]

@@ -4,54 +4,52 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from flexfit.analyses.claims import RISK
+from flexfit.analyses.convergence import Convergence
 from flexfit.analyses.design import Contrast, cell_contrasts
+from flexfit.analyses.parameters import Parameters
 from flexfit.analyses.section import Run
 from flexfit.analyses.sorting_fit import SortingFit, fitting
 from flexfit.analyses.summaries import simultaneous_intervals, summarise
 from flexfit.config.card_sorting import CardSorting, Procedure
+from flexfit.config.study import INNER_SPEECH
 from flexfit.tasks import INDICES
-from flexfit.tasks.card_sorting.group_tables import factor_levels
 from flexfit.tasks.card_sorting.memory import PARAMETERS, silenced
 from flexfit.tasks.card_sorting.simulation import Draws, simulate
 
-MODEL = "inner_speech"
 RESAMPLES = 20_000  # simultaneous intervals reach far into the tails
 SAVED_DRAWS = 2000
 SILENCED_DRAWS = 500
 
 
 def compute(run: Run) -> SortingFit:
-    loaded, config, groups = (
-        run.study.sorting,
-        run.study.config.card_sorting,
-        run.study.config.groups,
-    )
-    assert loaded and config
-    table, fit_rng = run.sessions(), fitting.stream(run.study.config.seed, "fit")
-    samples, levels = (
-        fitting.group_samples(loaded.group_indices),
-        factor_levels(loaded.groups, groups),
-    )
-    posteriors = {name: fitting.posterior(sample, table.prior) for name, sample in samples.items()}
-    rows = {name: fit.resample(RESAMPLES, fit_rng) for name, fit in posteriors.items()}
-    draws = {name: table.prior.parameters[chosen] for name, chosen in rows.items()}
-    diagnostics = _diagnostics(posteriors)
-    trusted = set(diagnostics.group[diagnostics.reliable])
-
+    loaded, config = run.study.sorting, run.study.config
+    assert loaded and config.card_sorting
+    prior, rng = run.sessions().prior, np.random.default_rng([config.seed, 1])
+    samples, procedure = fitting.group_samples(loaded.group_indices), config.card_sorting.procedure
+    posteriors = {name: fitting.posterior(sample, prior) for name, sample in samples.items()}
+    rows = {name: fit.resample(RESAMPLES, rng) for name, fit in posteriors.items()}
+    draws = {name: prior.parameters[chosen] for name, chosen in rows.items()}
+    diagnostics, estimates = _diagnostics(posteriors), _group_parameters(draws, config.card_sorting)
+    compared = cell_contrasts(loaded.levels(config.groups.by), config.groups.contrast)
+    shared = {
+        "diagnostics": diagnostics,
+        "group_parameters": estimates,
+        "contrasts": _contrasts(compared, draws, estimates.merge(diagnostics)),
+    }
+    for kind in filter(run.has, (Convergence, Parameters)):
+        for name, theirs in run.section(kind).present().items():
+            if name in shared:
+                shared[name] = pd.concat([theirs, shared[name]], ignore_index=True)
+    predicted = _stack({group: _by_index(prior.means[chosen]) for group, chosen in rows.items()})
+    observed = loaded.group_indices.set_index(["group", "measure"])["mean"].rename("observed")
     return SortingFit(
-        **dict(loaded),
-        diagnostics=diagnostics,
-        group_parameters=_group_parameters(draws, config),
+        **shared,
         posterior_draws=_stack(
             {g: pd.DataFrame(d[:SAVED_DRAWS], columns=list(PARAMETERS)) for g, d in draws.items()}
         ),
-        predicted_indices=_stack(
-            {g: _by_index(table.prior.means[chosen]) for g, chosen in rows.items()}
-        ),
-        contrasts=_contrasts(cell_contrasts(levels, groups.contrast), draws, trusted),
-        silencing=_stack(
-            {g: _silencing(d, table.prior, config.procedure, fit_rng) for g, d in draws.items()}
-        ),
+        predicted_indices=predicted.join(observed, on=["group", "measure"]),
+        silencing=_stack({g: _silencing(d, prior, procedure, rng) for g, d in draws.items()}),
     )
 
 
@@ -67,7 +65,7 @@ def _diagnostics(posteriors: dict[str, fitting.Posterior]) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "group": group,
-            "model": MODEL,
+            "model": INNER_SPEECH,
             "p_fit": fit.p_fit,
             "fits": fit.fits,
             "effective_draws": round(fit.effective_draws),
@@ -78,7 +76,7 @@ def _diagnostics(posteriors: dict[str, fitting.Posterior]) -> pd.DataFrame:
 
 
 def _group_parameters(draws: dict[str, NDArray], config: CardSorting) -> pd.DataFrame:
-    names = {"model": MODEL, "parameter": list(PARAMETERS)}
+    names = {"model": INNER_SPEECH, "parameter": list(PARAMETERS)}
     table = _stack({group: pd.DataFrame(names | summarise(d)) for group, d in draws.items()})
     widths = {name: high - low for name, (low, high) in config.simulations.ranges.bounds().items()}
     share = (table.hdi_high - table.hdi_low) / table.parameter.map(widths)
@@ -86,23 +84,21 @@ def _group_parameters(draws: dict[str, NDArray], config: CardSorting) -> pd.Data
 
 
 def _contrasts(
-    contrasts: list[Contrast], draws: dict[str, NDArray], trusted: set[str]
+    contrasts: list[Contrast], draws: dict[str, NDArray], verdicts: pd.DataFrame
 ) -> pd.DataFrame:
-    """All contrasts of all parameters, as one family for the simultaneous intervals."""
+    """One family for the simultaneous intervals. A verdict must hold for all of a row's groups."""
     table = pd.DataFrame(
-        [
-            (contrast.name, contrast.is_simple, MODEL, name, trusted.issuperset(contrast.weights))
-            for contrast in contrasts
-            for name in PARAMETERS
-        ],
-        columns=["contrast", "simple", "model", "parameter", "reliable"],
+        {"contrast": c.name, "simple": c.is_simple, "model": INNER_SPEECH, "parameter": name}
+        | dict(own[own.group.isin(list(c.weights))][["reliable", "identified"]].all())
+        for c in contrasts
+        for name, own in verdicts.groupby("parameter", sort=False)
     )
     if table.empty:
         return table
     differences = np.hstack(
         [sum(weight * draws[group] for group, weight in c.weights.items()) for c in contrasts]
     )
-    low, high = simultaneous_intervals(differences)
+    low, high = simultaneous_intervals(differences, 1 - RISK["parameters"])
     return table.assign(
         **summarise(differences),
         p_positive=(differences > 0).mean(axis=0),

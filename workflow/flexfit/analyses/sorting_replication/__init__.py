@@ -1,4 +1,4 @@
-"""The card-sorting paper's own analyses, for replication only."""
+"""The card-sorting paper's own analyses, for replication only, and its whole agent at work."""
 
 import pandas as pd
 
@@ -6,12 +6,13 @@ from flexfit.analyses.section import Section
 
 
 class SortingReplication(Section):
-    asked_by = ("card_sorting",)
+    asked_by = ("fits_indices",)
     settings = ("card_sorting", "groups", "seed")
-    uses = ("sessions",)
+    uses = ("sessions", "networks")
 
     best_fits: pd.DataFrame
     model_vs_data: pd.DataFrame
     silencing_tests: pd.DataFrame
     anova: pd.DataFrame
     post_hoc: pd.DataFrame
+    memory_traces: pd.DataFrame

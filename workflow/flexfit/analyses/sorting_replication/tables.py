@@ -11,8 +11,9 @@ from flexfit.analyses.differences import Welch, compare_means, welch
 from flexfit.analyses.section import Run
 from flexfit.analyses.sorting_fit import fitting
 from flexfit.analyses.sorting_replication import SortingReplication
+from flexfit.tables import labelled_first
 from flexfit.tasks import INDICES
-from flexfit.tasks.card_sorting.group_tables import factor_levels
+from flexfit.tasks.card_sorting.agent import WholeAgent, trace
 from flexfit.tasks.card_sorting.memory import PARAMETERS, silenced
 from flexfit.tasks.card_sorting.session import play
 
@@ -23,12 +24,13 @@ def compute(run: Run) -> SortingReplication:
     loaded, config = run.study.sorting, run.study.config
     assert loaded and config.card_sorting
     samples, search = fitting.group_samples(loaded.group_indices), run.sessions().search
-    procedure, rng = config.card_sorting.procedure, fitting.stream(config.seed, "search")
-    best_fits, intact, silent = [], {}, {}
+    procedure, rng = config.card_sorting.procedure, np.random.default_rng([config.seed, 2])
+    best_fits, best, intact, silent = [], {}, {}, {}
     for group, sample in samples.items():
         errors = fitting.squared_errors(sample, search)
         order = errors.argsort(kind="stable")[:RUNNERS_UP]
         nearest = search.parameters[order]
+        best[group] = nearest[0]
         columns = {
             "group": group,
             "parameter": list(PARAMETERS),
@@ -42,14 +44,22 @@ def compute(run: Run) -> SortingReplication:
         agents = nearest[:1].repeat(search.sessions, axis=0)
         intact[group] = fitting.Sample.of(play(agents, procedure, rng))
         silent[group] = fitting.Sample.of(play(silenced(agents), procedure, rng))
-    levels = factor_levels(loaded.groups, config.groups)
+    levels = loaded.levels(config.groups.by)
     anova, post_hoc = _compare_groups({"data": samples, "model": intact}, levels)
+    # One session of the whole agent, where silencing should matter most.
+    group = max(best, key=lambda name: best[name][list(PARAMETERS).index("lambda")])
+    agent, seed = WholeAgent(run.networks()), rng.integers(2**32)
+    traces = [
+        trace(agent, values, procedure, np.random.default_rng(seed)).assign(speech=speech)
+        for speech, values in {"intact": best[group], "silenced": silenced(best[group])}.items()
+    ]
     return SortingReplication(
         best_fits=pd.concat(best_fits, ignore_index=True),
         model_vs_data=_compare_sources({"model": intact, "data": samples}),
         silencing_tests=_compare_sources({"silenced": silent, "intact": intact}),
         anova=anova,
         post_hoc=post_hoc,
+        memory_traces=labelled_first(pd.concat(traces, ignore_index=True), group=group),
     )
 
 

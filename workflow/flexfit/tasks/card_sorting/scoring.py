@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flexfit.config.card_sorting import Procedure
+from flexfit.data.trials import latest
 
 
 class Examiner:
@@ -13,19 +14,26 @@ class Examiner:
     Flags and counts are bytes too: multiplying by a flag is many times faster than `np.where`.
     """
 
-    def __init__(self, sessions: int, procedure: Procedure) -> None:
+    def __init__(self, sessions: int, procedure: Procedure, order: NDArray | None = None) -> None:
+        """`order` (category × session) is each category's dimension. By default they take turns."""
+
         def zeros() -> NDArray:
             return np.zeros(sessions, dtype=np.uint8)
 
         self.procedure = procedure
         self.testing = zeros() + 1
-        self.rule = zeros() + 1
+        self.order = None if order is None else (1 << order).astype(np.uint8)
+        self.rule = zeros() + 1 if self.order is None else self.order[0]
         self.run = zeros()
         self.categories, self.errors = zeros(), zeros()
         self.perseverative_errors, self.set_failures = zeros(), zeros()
         self.perseverated_to = zeros()
         self.in_sandwich, self.sandwiched_errors = zeros(), zeros()
         self.last_matched, self.repeats = zeros(), zeros()
+
+    def right_pile(self, matches: NDArray) -> NDArray:
+        """For the next card, from 1. It is 0 where the session has ended."""
+        return np.choose(self.rule >> 1, matches) * self.testing
 
     def judge(self, matches: NDArray, piles: NDArray) -> NDArray:
         """Score one card in each session, and return 1 where the sort was correct.
@@ -46,8 +54,11 @@ class Examiner:
         self.categories += completed
         self.run *= 1 - completed
         self._perseverate_to(self.rule, completed)
-        self.rule += self.rule * completed
-        self.rule -= 7 * _flag(self.rule == 8)
+        if self.order is None:
+            self.rule += self.rule * completed
+            self.rule -= 7 * _flag(self.rule == 8)
+        else:
+            self.rule = self.order[self.categories % len(self.order), np.arange(len(correct))]
         self.testing = _flag(self.categories < self.procedure.categories)
         return correct
 
@@ -83,19 +94,37 @@ def _flag(condition: NDArray) -> NDArray:
 
 
 def score(
-    matches: NDArray, piles: NDArray, procedure: Procedure, rules: NDArray | None = None
-) -> tuple[NDArray, NDArray]:
-    """The indices (session × index) and feedback (card × session) of recorded sessions.
-
-    `matches` is card × dimension × session and `piles` card × session. Feedback is −1 once a
-    session has ended. `rules` (card × session) is the dimension in force, if they did not simply
-    take turns.
-    """
-    examiner = Examiner(piles.shape[1], procedure)
-    feedback = np.full(piles.shape, -1)
+    matches: NDArray, piles: NDArray, procedure: Procedure, order: NDArray | None = None
+) -> NDArray:
+    """Session × index. `matches` is card × dimension × session, and `piles` card × session."""
+    examiner = Examiner(piles.shape[1], procedure, order)
     for card in range(min(len(piles), procedure.cards)):
-        if rules is not None:
-            examiner.rule = (1 << rules[card]).astype(np.uint8)
-        testing = examiner.testing == 1
-        feedback[card, testing] = examiner.judge(matches[card], piles[card])[testing]
-    return examiner.indices(), feedback
+        examiner.judge(matches[card], piles[card])
+    return examiner.indices()
+
+
+def follow(hits: NDArray, feedback: NDArray, procedure: Procedure) -> tuple[NDArray, NDArray]:
+    """One session's order of rules, and each card's category, which runs out at the test's end.
+
+    `hits` (card × dimension) is where the chosen pile matches, and `feedback` is 1, 0 or NaN. Each
+    category gets the rule that agrees with it for longest, and in a tie the one whose turn it is.
+    """
+    order, category, start = [-1], np.zeros(len(hits), dtype=int), 0
+    for _ in range(procedure.categories):
+        tried = {
+            rule: _category(hits[start:, rule], feedback[start:], procedure.run)
+            for rule in (order[-1] + np.arange(1, 4)) % 3
+        }
+        order.append(max(tried, key=lambda candidate: tried[candidate][0]))
+        start += tried[order[-1]][1]
+        category[start:] += 1
+    category[procedure.cards :] = procedure.categories
+    return np.array(order[1:]), category
+
+
+def _category(right: NDArray, feedback: NDArray, run: int) -> tuple[float, int]:
+    """Under one rule, the cards before the feedback first differs, and those in the category."""
+    place = np.arange(len(right))
+    completing = np.flatnonzero(place - latest(~right) == run)
+    length = completing[0] + 1 if len(completing) else len(right)
+    return min(place[:length][(right == 1 - feedback)[:length]], default=np.inf), length

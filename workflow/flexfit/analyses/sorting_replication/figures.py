@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from flexfit.analyses.section import Figures, Run
-from flexfit.analyses.sorting_agent import SortingAgent
+from flexfit.analyses.sorting_replication import SortingReplication
 from flexfit.report.style import PAGE_WIDTH, colours, legend
 from flexfit.tasks.card_sorting import cards
 from flexfit.tasks.card_sorting.agent import reconstruct
@@ -14,7 +14,7 @@ from flexfit.tasks.card_sorting.networks import Networks
 _SHOWN_CARDS = np.array([*cards.TARGETS, 8, 30, 51, 13, 38, 57], dtype=np.uint8)
 
 
-def draw(section: SortingAgent, run: Run) -> Figures:
+def draw(section: SortingReplication, run: Run) -> Figures:
     yield "reconstructions", _reconstructions(run.networks())
     yield "memory_traces", _memory_traces(section.memory_traces)
 
