@@ -71,4 +71,5 @@ def test_the_python_page_runs(finished, monkeypatch):
     for code in re.findall(r"```python\n(.*?)```", bundled("docs/python.md").read_text(), re.S):
         exec(code, names)
     assert names["fit"].attrs["converged"] and names["simulated"]["participant"].nunique() == 20
+    assert list(names["ranking"].index) == ["cu", "rw"]
     assert "contrasts" in names["results"].tables
