@@ -49,7 +49,7 @@ def simulate_study(sizes=None, conditions=None, seed=0):
         accuracy=noisy(0.7), win_stay=noisy(0.8 - 0.1 * case), lose_shift=noisy(0.5, 0)
     )
     phases = [("acquisition", 0.75), ("reversal", 0.65)]
-    means = [("gain", 0.5 - 0.1 * case, 0.05), ("loss", 0.3, 0.02), ("beta", 3, 0)]
+    means = [("eta_rew", 0.5 - 0.1 * case, 0.05), ("eta_pun", 0.3, 0.02), ("beta", 3, 0)]
     by = ["diagnosis", AGE]
     trials = rows.assign(rt=rng.uniform(0.3, 1, len(rows)), choice=1.0, correct_option=1.0)
     made = SimpleNamespace(

@@ -12,6 +12,7 @@ from flexfit.analyses.parameters import Parameters
 from flexfit.analyses.replication import Replication
 from flexfit.analyses.sample import SampleDescription
 from flexfit.config.statistics import Correlations, MixedModels, ReplicationTests, Sample
+from flexfit.errors import FlexfitError
 
 SETTINGS = {
     "sample": Sample(numeric=["<script>", "full IQ"], categorical=["sex", "site"]),
@@ -34,12 +35,11 @@ KINDS = (SampleDescription, MixedModelFits, RankCorrelations, Replication)
 )
 def test_every_design_renders_with_users_labels_escaped(make_study, design, n_sections, n_figures):
     made = make_study(**design)
-    weights = pd.DataFrame({"group": list(made.headline), "model": "m", "best": True})
-    estimates = made.estimates.replace({"parameter": {"gain": "eta_rew", "loss": "eta_pun"}})
+    headline = pd.DataFrame({"group": list(made.headline), "model": "m"})
     run = Run(
         made.whole(**SETTINGS),
-        part_of(ModelComparison, model_weights=weights),
-        part_of(Parameters, participant_parameters=estimates),
+        part_of(ModelComparison, headline_models=headline),
+        part_of(Parameters, participant_parameters=made.estimates),
     )
     for kind in KINDS:
         run.compute(kind)
@@ -58,7 +58,7 @@ def test_the_check_reports_every_problem_at_once(repeated, tmp_path):
     study = repeated.whole(
         sample=Sample(numeric="sex"),
         mixed_models=MixedModels(
-            measures="winstay",
+            measures=["winstay", "reversals", "CC"],
             site="diagnosis",
             order="done",
             measure_files={"file": path, "measures": "rating"},
@@ -67,9 +67,14 @@ def test_the_check_reports_every_problem_at_once(repeated, tmp_path):
         replication_tests=ReplicationTests(models="n"),
     )
     problems = [problem for kind in sections_of(study) for problem in kind.check(study)]
+    with pytest.raises(FlexfitError) as unread:
+        MixedModelFits.read(study)
+    problems += unread.value.problems
     for expected in [
         "sample.numeric: participant 000, column 'sex'",
         "Did you mean 'win_stay'?",
+        "'reversals' needs a task that reverses on a criterion",
+        "'CC' is not a measure of this task",
         "'diagnosis' is in groups.by",
         "holds 'plian'",
         "ratings.csv, row 2, column 'rating' holds 'high'",

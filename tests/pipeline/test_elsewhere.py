@@ -52,7 +52,7 @@ def test_an_installation_runs_a_study_and_is_never_written_to(finished, tmp_path
     example = subprocess.run(
         [*snakemake, "check"], cwd=study, check=True, capture_output=True, text=True
     )
-    assert "Participants: 120" in example.stdout and (study / "profiles/slurm/config.yaml").exists()
+    assert "Participants: 60" in example.stdout and (study / "profiles/slurm/config.yaml").exists()
     for name in ("trials.csv", "people.csv", "config/config.yaml"):
         shutil.copy(finished.folder / name, study / name)
     # The two sources give the same files, so one whole run shows that they work.

@@ -51,14 +51,17 @@ def test_a_run_that_is_killed_and_then_edited_finishes_with_the_planned_numbers(
     assert len(digests) == 1
 
 
-def test_an_edit_to_a_file_that_the_report_reads_stops_it(study, monkeypatch):
+def test_an_edit_to_a_measure_file_waits_for_the_next_run(study, monkeypatch):
     study.people.assign(span=range(12)).to_csv(measures := study.folder / "span.csv", index=False)
     study.config["mixed_models"] = {"measure_files": {"file": "span.csv", "measures": ["span"]}}
     plan = study.plan(store=True)
-    measures.write_text(measures.read_text().replace(",11\n", ",12\n"))
-    monkeypatch.setattr(study, "plan", lambda store: plan)
-    with pytest.raises(FlexfitError, match=r"span\.csv changed during the run"):
+    measures.write_text(measures.read_text().replace(",11\n", ",17\n"))
+    with monkeypatch.context() as patched:
+        patched.setattr(study, "plan", lambda store: plan)
         study.build()
+    means = study.tables()["mixed_model_means"].query("measure == 'span'")["mean"]
+    assert list(means) == pytest.approx([2.5, 8.5])
+    assert study.lacking() == {"check_study": 1, "make_section": 1, "write_report": 1}
 
 
 def test_a_build_that_is_killed_leaves_no_broken_program(tmp_path):

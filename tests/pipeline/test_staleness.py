@@ -137,7 +137,8 @@ def test_the_report_names_the_versions_that_made_the_fits(study, monkeypatch):
     now = code.versions()
     monkeypatch.setattr(fit_model, "versions", lambda: now | {"numpy": "0.1"})
     work = study.plan().work
-    work.fit_file(work.jobs["main_fits"]["a", "cu"]).unlink()
+    for path in work.folder.glob(f"*/{work.jobs['main_fits']['a', 'cu']}*"):
+        path.unlink()
     (published := study.folder / "results/fits/a.cu.nc").unlink()
     study.build()
     assert f"numpy 0.1 and {now['numpy']}" in study.report()

@@ -3,6 +3,7 @@ rule score_model:
         fit=rules.fit_model.output,
     output:
         scores=WORK / ("scores/{fit}-" + JOBS["score_code"] + ".pickle"),
+        scored=WORK / ("scored/{fit}-" + JOBS["score_code"] + ".nc"),
     log:
         WORK / "logs/score-{fit}.log",
     benchmark:

@@ -29,6 +29,7 @@ rule write_report:
         plan=[path for path in [PLAN.work.jobs_file] if path.exists()],
         summary=rules.check_study.output.summary,
         fits=expand(rules.fit_model.output, fit=JOBS["fits"]),
+        scored=expand(rules.score_model.output.scored, fit=JOBS["fits"]),
         sections=PLAN.reported,
     output:
         # Snakemake would otherwise delete it first, without asking whose it is.

@@ -1,14 +1,24 @@
 import numpy as np
+import pandas as pd
 import pytest
+from runs import Run, part_of
 from scipy import stats
 
-from flexfit.analyses.correlations.tables import correlate, spearman
-from flexfit.config.statistics import Correlations
+from flexfit.analyses.correlations.tables import compute, spearman
+from flexfit.analyses.model_comparison import ModelComparison
+from flexfit.analyses.parameters import Parameters
+from flexfit.tables import NO_TABLE
 
 
-def run(study, **config):
-    config = Correlations(**{"scales": "<script>", "groups": "case/NA"} | config)
-    return correlate(study.cohort, study.behaviour, study.estimates, study.headline, {}, config)
+def run(study, levels=NO_TABLE, **config):
+    headline = pd.DataFrame({"group": list(study.headline), "model": "m"})
+    return compute(
+        Run(
+            study.whole(correlations={"scales": "<script>", "groups": "case/NA"} | config),
+            part_of(ModelComparison, headline_models=headline),
+            part_of(Parameters, participant_parameters=study.estimates, parameter_levels=levels),
+        )
+    )
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -44,12 +54,12 @@ def test_the_correction_counts_only_tests_that_were_made(study):
 
 
 def test_an_unconverged_fit_is_never_significant_or_drawn(study):
-    assert "gain" in run(study).scale_correlations.query("significant").variable.values
+    assert "eta_rew" in run(study).scale_correlations.query("significant").variable.values
     study.estimates["converged"] = False
     tables = run(study)
     assert set(tables.scale_correlations.query("significant").model) == {""}
     assert not tables.parameter_correlations.significant.any()
-    assert "gain" not in tables.correlation_points.variable.values
+    assert "eta_rew" not in tables.correlation_points.variable.values
 
 
 def test_conditions_are_averaged_over_complete_people_or_kept_apart(repeated):
@@ -63,7 +73,18 @@ def test_conditions_are_averaged_over_complete_people_or_kept_apart(repeated):
     assert set(apart.n_tests) == {18}
 
 
+def test_a_parameter_that_conditions_share_is_tested_once(repeated):
+    estimates, beta = repeated.estimates, repeated.estimates.parameter == "beta"
+    levels = estimates[beta][["group", "model", "parameter", "condition"]].drop_duplicates()
+    one = estimates[beta & (estimates.condition == "own")].assign(condition="")
+    repeated.estimates = pd.concat([estimates[~beta], one])
+    found = run(repeated, levels.assign(level=""), conditions="separate").scale_correlations
+    (row,) = found.query("variable == 'beta'").itertuples()
+    expected = stats.spearmanr(one["mean"][:40], repeated.people["<script>"].astype(float)[:40])
+    assert (row.condition, row.n_tests, row.rho) == ("", 16, pytest.approx(expected.statistic))
+
+
 def test_individuals_are_drawn_only_on_request(study):
     assert run(study).correlation_points.people.min() >= 5
-    points = run(study, show_individuals=True).correlation_points.query("variable == 'gain'")
+    points = run(study, show_individuals=True).correlation_points.query("variable == 'eta_rew'")
     assert sorted(points.y) == sorted(study.people["<script>"].astype(float)[:40])

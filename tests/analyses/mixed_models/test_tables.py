@@ -8,14 +8,13 @@ from statsmodels.stats.anova import AnovaRM, anova_lm
 from flexfit.analyses.mixed_models import MixedModelFits
 from flexfit.analyses.mixed_models.tables import fit_mixed_models
 from flexfit.config.statistics import MixedModels
-from flexfit.tasks.bandits.measures import Measured
 
 
 def fit(study, **config):
     config = MixedModels(**{"measures": "win_stay"} | config)
-    assert not list(MixedModelFits.check(study.whole(mixed_models=config)))
-    measured = Measured(behaviour=study.behaviour, phase_accuracy=study.phases)
-    return fit_mixed_models(study.cohort, study.groups, measured, config)
+    whole = study.whole(mixed_models=config)
+    assert not list(MixedModelFits.check(whole))
+    return fit_mixed_models(whole.main, config, MixedModelFits.read(whole))
 
 
 def notes(tables):
@@ -71,7 +70,7 @@ def test_a_one_person_group_goes_and_the_rest_form_one_factor(make_study):
 
 def test_one_unfit_measure_does_not_stop_the_others(repeated):
     behaviour = repeated.behaviour
-    behaviour["win_stay"] = 1.0
+    behaviour["win_stay"], behaviour["regressive_errors"] = 1.0, np.nan
     behaviour.loc[
         (behaviour.group == "case/old") & (behaviour.condition == "own"), "lose_shift"
     ] = None

@@ -3,15 +3,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from runs import Run
 from scipy import stats
 
-from flexfit.analyses.sample.tables import describe_sample
+from flexfit.analyses.sample.tables import compute
 from flexfit.config.data import Groups
 from flexfit.config.statistics import Sample
 
 
 def describe(study, **config):
-    return describe_sample(study.cohort, study.groups, study.behaviour, Sample(**config))
+    return compute(Run(study.whole(sample=Sample(**config))))
 
 
 def test_describes_and_tests_overall_and_within_strata(study):

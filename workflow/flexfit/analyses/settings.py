@@ -1,15 +1,13 @@
 """Checks sections' settings against the cohort. Each problem starts with its config key."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 
 import pandas as pd
 
-from flexfit.data.cohort import Cohort
-from flexfit.data.problems import Problems
+from flexfit.analyses.analysis import Analysis
 from flexfit.errors import FlexfitError, suggest
-from flexfit.tasks.bandits import MEASURES
-
-_FROM_FEEDBACK_ALONE = ("win_stay", "lose_shift")
+from flexfit.tasks import INDICES, MEASURES
+from flexfit.tasks.bandits import COUNTS
 
 
 def unknown(key: str, names: Iterable[str], known: Collection[str]) -> list[str]:
@@ -18,25 +16,23 @@ def unknown(key: str, names: Iterable[str], known: Collection[str]) -> list[str]
     return [f"{key}: {name!r} is unknown. {suggest(name, known)}" for name in strangers]
 
 
-def unreadable(key: str, read: Callable, *arguments: object) -> list[str]:
-    problems = Problems()
-    with problems.gathering():
-        read(*arguments)
-    return [f"{key}: {problem}" for problem in problems]
+def bad_columns(key: str, names: Iterable[str], read: Callable[[str], pd.Series]) -> Iterator[str]:
+    for name in names:
+        try:
+            if read(name).isna().all():
+                yield f"{key}: nobody has a value of {name!r}. Remove it."
+        except FlexfitError as error:
+            yield from (f"{key}: {problem}" for problem in error.problems)
 
 
-def bad_columns(key: str, names: Iterable[str], read: Callable[[str], pd.Series]) -> list[str]:
-    def require(name: str) -> None:
-        if read(name).isna().all():
-            raise FlexfitError(f"nobody has a value of {name!r}. Remove it.")
-
-    return [problem for name in names for problem in unreadable(key, require, name)]
-
-
-def bad_measures(key: str, names: list[str], cohort: Cohort) -> list[str]:
-    unscored = cohort.trials["correct_option"].isna().all()
-    return unknown(key, names, MEASURES) + [
-        f"{key}: {name!r} needs the correct option. Map its column or describe the task."
-        for name in names
-        if unscored and name in MEASURES and name not in _FROM_FEEDBACK_ALONE
-    ]
+def bad_measures(key: str, names: list[str], analysis: Analysis) -> Iterator[str]:
+    yield from unknown(key, names, MEASURES)
+    for name in names:
+        if name not in MEASURES or name in analysis.measured.behaviour:
+            continue
+        if name in INDICES or analysis.cohort.procedure:
+            yield f"{key}: {name!r} is not a measure of this task. Remove it."
+        elif name in COUNTS:
+            yield f"{key}: {name!r} needs a task that reverses on a criterion. Set task.criterion."
+        else:
+            yield f"{key}: {name!r} needs the correct option. Map its column or describe the task."

@@ -29,7 +29,7 @@ def versions() -> dict[str, str]:
 
 def installation_digest() -> str:
     """Of all of flexfit and of every library that it requires."""
-    files = [path for kind in ("py", "html", "css") for path in PACKAGE.rglob(f"*.{kind}")]
+    files = [path for kind in ("py", "html", "css", "bib") for path in PACKAGE.rglob(f"*.{kind}")]
     files += bundled("stan").rglob("*.*")
     needs = [re.split(r"[^\w-]", need)[0] for need in requires("flexfit") or [] if ";" not in need]
     return digest(*map(file_digest, sorted(files)), *map(version, needs), versions())

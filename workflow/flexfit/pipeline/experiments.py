@@ -38,7 +38,7 @@ def _replicate(work: Work, job: dict[str, Any]) -> Experiment:
         return partial(power.replicate, model, populations, sizes, task, config.sampling)
 
     name = labels["model"]
-    template = Template(study.main.trials(labels["group"]), config.task)
+    template = Template(study.main.trials(labels["group"]), config.task, study.main.covariates)
     if job["target"] == "recovery":
         source = work.fit(job["sources"][0], [MAIN, labels["group"], name], people=False)
         return partial(recovery.replicate, source, template, list(models.values()), config.sampling)

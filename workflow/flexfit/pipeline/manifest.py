@@ -11,8 +11,9 @@ import pandas as pd
 from flexfit.analyses.loading import sections_of
 from flexfit.analyses.section import JOB_MODULES, Section
 from flexfit.analyses.study import Study
+from flexfit.config.simulation import Runs
 from flexfit.config.study import MAIN
-from flexfit.files import digest, file_digest
+from flexfit.files import digest
 from flexfit.locations import PACKAGE
 from flexfit.pipeline.code import code_digest
 from flexfit.pipeline.models import mathematics, program_key, regressors_key
@@ -26,6 +27,12 @@ def _table_digest(table: pd.DataFrame) -> str:
     # `series` counts through the whole cohort, so it changes when another group does.
     rows = table.drop(columns="series", errors="ignore")
     return digest(pd.util.hash_pandas_object(rows, index=False).to_numpy().tobytes())
+
+
+def _game_digest(study: Study, group: str) -> str:
+    """Of all that a model meets when it plays a group's task."""
+    main = study.main
+    return digest(_table_digest(main.frame(group)), main.design, main.cohort.procedure)
 
 
 def _cohort_digest(study: Study) -> str:
@@ -58,11 +65,8 @@ def manifest(study: Study) -> dict[str, Any]:
     for name, analysis in study.analyses.items():
         for group, model in product(analysis.sizes.index, analysis.models):
             hierarchy = analysis.hierarchy(group, model)
-            data = (
-                hierarchy.series.digest(),
-                hierarchy.covariates.tobytes(),
-                hierarchy.covariate_names,
-            )
+            series, names = hierarchy.series, hierarchy.covariate_names
+            data = series.digest(), hierarchy.cells.tobytes(), hierarchy.covariates.tobytes(), names
             key = digest(*data, mathematics(hierarchy.model), config.sampling, config.seed, code)
             jobs["cells"].append([name, group, model, key])
             jobs["fits"].setdefault(
@@ -71,8 +75,8 @@ def manifest(study: Study) -> dict[str, Any]:
                     "cell": [name, group, model],
                     "label": f"{model} · {group}" + ("" if name == MAIN else f" ({name})"),
                     "programs": [program_key(hierarchy.model)],
-                    "trials": len(hierarchy.series.choice),
-                    "effects": len(hierarchy.series.participants) * hierarchy.n_effects,
+                    "trials": len(series.choice),
+                    "effects": len(series.participants) * hierarchy.n_effects,
                 },
             )
     jobs["main_fits"] = {(g, model): key for name, g, model, key in jobs["cells"] if name == MAIN}
@@ -94,11 +98,10 @@ def count_fits(jobs: dict[str, Any]) -> str:
 
 
 def _add_predictions(study: Study, jobs: dict[str, Any]) -> None:
-    config = study.config
-    trials = {group: _table_digest(study.main.frame(group)) for group in study.main.sizes.index}
+    games = {group: _game_digest(study, group) for group in study.main.sizes.index}
     for (group, model), key in jobs["main_fits"].items():
         code = digest(regressors_key(study.models[model]), code_digest("predict_choices"))
-        version = digest(trials[group], group, model, config.task, code)
+        version = digest(games[group], group, model, code)
         jobs["predictions"][f"{key}-{version}"] = [group, model]
 
 
@@ -126,7 +129,7 @@ def _experiments(study: Study, jobs: dict[str, Any]) -> dict[str, list[_Experime
         found["recovery"] = [
             _Experiment(
                 {"group": group, "model": model},
-                (fits[group, model], _table_digest(trials[group]), maths),
+                (fits[group, model], _game_digest(study, group), maths),
                 config.recovery.replicates,
                 names,
                 int(sizes[group]),
@@ -141,7 +144,8 @@ def _experiments(study: Study, jobs: dict[str, Any]) -> dict[str, list[_Experime
             _Experiment(
                 {"group": smallest, "model": model, "participants": people},
                 (
-                    _table_digest(trials[smallest]),
+                    _game_digest(study, smallest),
+                    study.main.hierarchy(smallest, model).covariates.tobytes(),
                     maths[model],
                     maths[settings.generate_from.get(model, model)],
                 ),
@@ -154,14 +158,16 @@ def _experiments(study: Study, jobs: dict[str, Any]) -> dict[str, list[_Experime
         ]
     if (power := config.power) and config.task:
         claimed = [not q.nuisance for q in study.models[power.model].quantities.values()]
+        design = power.model_dump(include={"population", *Runs.model_fields})
+        runs = 1 if power.carry_over else len(power.conditions) or 1
         found["power"] = [
             _Experiment(
                 {"effect": effect, "n_other": n[0], "n_reference": n[1], "trials": length},
-                (maths[power.model], claimed, power.population, power.effect if effect else None),
+                (maths[power.model], claimed, design, power.effect if effect else None),
                 power.replicates if effect else power.null_replicates or power.replicates,
                 [power.model] * 2,
                 max(n),
-                max(n) * length,
+                max(n) * length * runs,
             )
             for effect, n, length in product(
                 (True, False), power.participants, power.trials or [config.task.trials]
@@ -223,14 +229,14 @@ def _add_section(study: Study, jobs: dict[str, Any], kind: type[Section]) -> dic
 
 def _contents(study: Study) -> Iterator[object]:
     """All that a section's job can see of a narrowed study."""
-    for setting in vars(study.config).values():
-        yield setting, [file_digest(p.expanduser()) for p in getattr(setting, "input_files", [])]
+    yield from vars(study.config).values()
     for models in (study.models, *(analysis.models for analysis in study.analyses.values())):
         yield [model.model_dump(exclude=_WHERE_INSTALLED) for model in models.values()]
     tables = list(study.sorting.present().values()) if study.sorting else []
+    tables += [table.reset_index() for table in study.supplements.values()]
     for name, analysis in study.analyses.items():
         cohort = analysis.cohort
-        yield name, analysis.groups, analysis.adjusted_for
+        yield name, analysis.groups, analysis.adjusted_for, analysis.design, cohort.procedure
         tables += [
             cohort.trials,
             cohort.participants.reset_index(),

@@ -20,12 +20,12 @@ from snakemake.utils import update_config
 
 from flexfit.config.section import read_overrides, read_yaml
 from flexfit.config.study import Config
+from flexfit.data.files import find_files, input_files
 from flexfit.errors import FlexfitError
-from flexfit.files import digest, keep
+from flexfit.files import digest, file_digest, keep
 from flexfit.locations import cache
 from flexfit.pipeline import upkeep
 from flexfit.pipeline.code import JOB_SCRIPTS, installation_digest
-from flexfit.pipeline.inputs import input_digests
 from flexfit.pipeline.results import REPORT, Results
 from flexfit.pipeline.script import explain
 from flexfit.pipeline.work import Work
@@ -92,6 +92,17 @@ def minutes(job: dict[str, Any], attempt: int) -> int:
 
 def job_script(job: str) -> str:
     return str(JOB_SCRIPTS / f"{job}.py")
+
+
+def input_digests(config: Config) -> dict[Path, str]:
+    """Of every file of the user's that a run reads, but for the config itself."""
+    patterns = config.card_sorting.input_patterns() if config.card_sorting else []
+    files = [path for pattern in patterns for path in find_files(pattern)]
+    files += input_files(config.data) if config.data else []
+    files += config.mixed_models.input_files if config.mixed_models else []
+    files += [choice.card for choice in config.models if choice.card]
+    # A missing file is explained by its reader.
+    return {path: file_digest(path) if path.is_file() else "" for path in files}
 
 
 def make_plan(config: Config, results: Path, store: bool = True) -> Plan:

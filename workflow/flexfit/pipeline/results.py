@@ -16,7 +16,7 @@ from flexfit.errors import FlexfitError
 from flexfit.files import PARTIAL, file_digest, written_whole
 
 FOLDERS = ("tables", "figures", "fits", "regressors")
-REPORT = ("report.html", "config.used.yaml")
+REPORT = ("report.html", "config.used.yaml", "references.bib")  # 0.2.0 wrote the first two
 LEDGER = "written-by-flexfit.json"
 OUT_OF_DATE = '<p id="out-of-date" class="banner caution"><strong>Out of date.</strong>'
 
@@ -57,7 +57,7 @@ class Results:
                 with suppress(ValueError):  # a damaged receipt vouches for nothing
                     said = json.loads(receipt.read_bytes())
                     names = [f"tables/{name}" for name in said.get("checked_tables", [])]
-                    names += [*said["files"], *REPORT] if "files" in said else []
+                    names += [*said["files"], *REPORT[:2]] if "files" in said else []
                     latest = receipt.stat().st_mtime + 2  # copying a folder shuffles its dates
                     for name in names:
                         path = self.folder / name

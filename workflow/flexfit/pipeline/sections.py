@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, cast
 import pandas as pd
 
 from flexfit.analyses.analysis import Cell
+from flexfit.analyses.claims import RISK
 from flexfit.analyses.section import Run, Section, Stage, section_named
 from flexfit.analyses.study import Study
 from flexfit.config.study import MAIN, Config
@@ -31,7 +32,10 @@ def narrowed(study: Study, kind: type[Section]) -> Study:
     config = SimpleNamespace({key: getattr(study.config, key) for key in kind.settings})
     names = [name for name in study.analyses if name == MAIN or "variations" in kind.settings]
     analyses = {name: study.analyses[name] for name in names}
-    study = replace(study, config=cast(Config, config), summary="", analyses=analyses)
+    own = {key: table for key, table in study.supplements.items() if key.startswith(kind.settings)}
+    study = replace(
+        study, config=cast(Config, config), summary="", analyses=analyses, supplements=own
+    )
     if kind.uses or kind.needs or kind.target:
         return study
     unfitted = {name: replace(a, models={}, adjusted_for=[]) for name, a in analyses.items()}
@@ -125,6 +129,7 @@ def chapter(section: Section, run: Run) -> Chapter:
         "models": study.models,
         "slug": slugs(study.models),
         "analysis": study.analyses.get(MAIN),
+        "risk": RISK,
         "section": lambda name: run.section(section_named(name)),
     }
     findings = list(words.findings(section, run)) if words else []

@@ -39,6 +39,10 @@ class Work:
     def fit_file(self, key: str) -> Path:
         return self.folder / "fits" / f"{key}.nc"
 
+    def scored_fit_file(self, key: str) -> Path:
+        """The fit as users get it, with the groups that ArviZ reads."""
+        return self.folder / "scored" / f"{key}-{self.jobs['score_code']}.nc"
+
     def fit(self, key: str, cell: list[str] | None = None, people: bool = True) -> Posterior:
         """Cells with the same data and mathematics share a fit, whatever their labels."""
         from flexfit.inference.posterior import Posterior

@@ -27,7 +27,7 @@ class RankCorrelations(Section):
         yield from bad_columns("correlations.scales", config.scales, cohort.numbers)
         yield from bad_columns("correlations.control_for", config.control_for, cohort.numbers)
         yield from unknown("correlations.groups", config.groups, list(cohort.groups.index))
-        yield from bad_measures("correlations.measures", config.measures, cohort)
+        yield from bad_measures("correlations.measures", config.measures, study.main)
         if known := [name for model in study.models.values() for name in model.personal]:
             known.append("mean_learning_rate")
         yield from unknown("correlations.parameters", config.parameters, known)

@@ -1,7 +1,7 @@
 """Rank correlations between scales, behaviour and parameters, within each fitted group."""
 
 import math
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations, product
 
@@ -17,9 +17,9 @@ from flexfit.analyses.parameters import Parameters
 from flexfit.analyses.section import Run
 from flexfit.config.statistics import Correlations
 from flexfit.data.cells import find_column
-from flexfit.data.cohort import Cohort
+from flexfit.models.cards import Model
 from flexfit.tables import NO_TABLE
-from flexfit.tasks.bandits import MEASURES
+from flexfit.tasks import MEASURES
 
 # With fewer people, the t approximation gives p values that no permutation could reach.
 FEWEST_PAIRS = 10
@@ -34,72 +34,33 @@ class _Variable:
     values: pd.Series
     model: str = ""
     converged: bool = True
+    shared: str | None = None  # the label of the conditions that share these values, if any do
 
 
 def compute(run: Run) -> RankCorrelations:
+    """Correlations with scales, and of parameters with behaviour and with each other."""
     analysis, config = run.study.main, run.study.config.correlations
     assert config
-    quantities = {n: q for model in analysis.models.values() for n, q in model.quantities.items()}
-    nuisance = {name for name, q in quantities.items() if q.nuisance} - set(config.parameters)
-    labels = {name: q.symbol for name, q in quantities.items()}
-    estimates = run.section(Parameters).people(analysis.models)
-    return correlate(
-        analysis.cohort,
-        analysis.measured.behaviour,
-        estimates[~estimates["parameter"].isin(nuisance)],
-        run.section(ModelComparison).best.set_index("group")["model"].to_dict(),
-        labels | {"mean_learning_rate": "Mean learning rate"},
-        config.model_copy(update={"groups": config.groups or list(analysis.sizes.index)}),
-        [covariate.column for covariate in analysis.adjusted_for],
-    )
-
-
-def spearman(x: np.ndarray, y: np.ndarray, controls: np.ndarray) -> dict[str, float | str]:
-    """The correlation of ranks, less the ranks of `controls` [people × k], on complete rows."""
-    rows = np.column_stack([x, y, controls])
-    rows = rows[~np.isnan(rows).any(axis=1)]
-    untested: dict[str, float | str] = {"n": len(rows), "rho": math.nan, "p": math.nan}
-    if len(rows) < (needed := FEWEST_PAIRS + controls.shape[1]):
-        return untested | {"note": f"fewer than {needed} people"}
-    ranks = stats.rankdata(rows, axis=0) - (len(rows) + 1) / 2
-    fitted, _, n_controls, _ = np.linalg.lstsq(ranks[:, 2:], ranks[:, :2])
-    residuals = ranks[:, :2] - ranks[:, 2:] @ fitted
-    if residuals.std(axis=0).min() < 1e-8:
-        return untested | {"note": "no variation"}
-    rho, df = float(np.corrcoef(residuals.T)[0, 1]), len(rows) - 2 - n_controls
-    # The two-sided t test, in a form that stays finite at |rho| = 1.
-    p = float(stats.beta.cdf(1 - rho**2, df / 2, 0.5))
-    return {"n": len(rows), "rho": rho, "p": p, "note": ""}
-
-
-def correlate(
-    cohort: Cohort,
-    behaviour: pd.DataFrame,
-    participant_parameters: pd.DataFrame,
-    headline: Mapping[str, str],
-    labels: Mapping[str, str],
-    config: Correlations,
-    fitted_covariates: Collection[str] = (),
-) -> RankCorrelations:
-    """Correlations with scales, and of parameters with behaviour and with each other.
-
-    Estimates were pulled toward a fitted covariate's slope, so they are not correlated with it.
-    """
-    with_scales, with_parameters, plotted = [], [], []
-    for where, people, variables in _samples(
-        cohort, behaviour, participant_parameters, headline, labels, config
-    ):
+    # Estimates were pulled toward a fitted covariate's slope, so they are not correlated with it.
+    fitted_covariates = [covariate.column for covariate in analysis.adjusted_for]
+    with_scales, with_parameters, plotted, done = [], [], [], set()
+    for where, people, variables in _samples(run, config):
         numbers = {
-            name: cohort.numbers(name)[people] for name in {*config.scales, *config.control_for}
+            name: analysis.cohort.numbers(name)[people]
+            for name in {*config.scales, *config.control_for}
         }
         for scale, variable in product(config.scales, variables):
             if variable.kind == "parameter" and find_column(fitted_covariates, scale):
                 continue
+            own = where if variable.shared is None else where | {"condition": variable.shared}
+            if (test := (*own.values(), scale, variable.name)) in done:
+                continue
+            done.add(test)
             others = [name for name in config.control_for if name != scale]
             for controls in [[], others] if others else [[]]:
                 held = np.array([numbers[name] for name in controls]).reshape(-1, len(people)).T
                 with_scales.append(
-                    where
+                    own
                     | {"scale": scale, "variable": variable.name, "label": variable.label}
                     | {"model": variable.model, "controlling_for": ", ".join(controls)}
                     | spearman(variable.values.to_numpy(), numbers[scale].to_numpy(), held)
@@ -126,44 +87,70 @@ def correlate(
     )
 
 
+def spearman(x: np.ndarray, y: np.ndarray, controls: np.ndarray) -> dict[str, float | str]:
+    """The correlation of ranks, less the ranks of `controls` [people × k], on complete rows."""
+    rows = np.column_stack([x, y, controls])
+    rows = rows[~np.isnan(rows).any(axis=1)]
+    untested: dict[str, float | str] = {"n": len(rows), "rho": math.nan, "p": math.nan}
+    if len(rows) < (needed := FEWEST_PAIRS + controls.shape[1]):
+        return untested | {"note": f"fewer than {needed} people"}
+    ranks = stats.rankdata(rows, axis=0) - (len(rows) + 1) / 2
+    fitted, _, n_controls, _ = np.linalg.lstsq(ranks[:, 2:], ranks[:, :2])
+    residuals = ranks[:, :2] - ranks[:, 2:] @ fitted
+    if residuals.std(axis=0).min() < 1e-8:
+        return untested | {"note": "no variation"}
+    rho, df = float(np.corrcoef(residuals.T)[0, 1]), len(rows) - 2 - n_controls
+    # The two-sided t test, in a form that stays finite at |rho| = 1.
+    p = float(stats.beta.cdf(1 - rho**2, df / 2, 0.5))
+    return {"n": len(rows), "rho": rho, "p": p, "note": ""}
+
+
 def _samples(
-    cohort: Cohort,
-    behaviour: pd.DataFrame,
-    estimates: pd.DataFrame,
-    headline: Mapping[str, str],
-    labels: Mapping[str, str],
-    config: Correlations,
+    run: Run, config: Correlations
 ) -> Iterator[tuple[dict[str, str], pd.Index, list[_Variable]]]:
     """Each group (and condition), its people, and their parameters followed by their measures."""
-    membership = cohort.participants["group"]
+    analysis, behaviour = run.study.main, run.study.main.measured.behaviour
+    membership, conditions = analysis.cohort.participants["group"], analysis.cohort.conditions.index
+    headline = run.section(ModelComparison).headline_models.set_index("group")["model"]
+    estimates = run.section(Parameters).people(analysis.models)
+    levels = run.section(Parameters).parameter_levels.to_dict("records")
+    shared = {(r["model"], r["parameter"], r["condition"]): r["level"] for r in levels}
     measures = chosen_measures(behaviour, config.measures)
-    for group in config.groups or sorted(membership.unique()):
-        people = membership.index[membership == group]
-        observed = behaviour[behaviour["group"] == group].reindex(
-            columns=[key for key in ("participant", "group", "condition") if key in behaviour]
-            + measures
-        )
-        sources = [(observed, measures, MEASURES, "behaviour", "", True)]
-        if model := headline.get(group):
-            fit = estimates[(estimates["group"] == group) & (estimates["model"] == model)]
-            names = [p for p in fit["parameter"].unique() if p in (config.parameters or [p])]
-            converged = bool(fit["converged"].all())
-            sources.insert(
-                0, (estimates_by_person(fit), names, dict(labels), "parameter", model, converged)
+    separate = len(conditions) > 0 and config.conditions == "separate"
+    for group, condition in product(
+        config.groups or analysis.sizes.index,
+        conditions if separate else [average_label(list(conditions))],
+    ):
+        people, model = membership.index[membership == group], headline[group]
+        fit = estimates[(estimates["group"] == group) & (estimates["model"] == model)]
+        labels = _parameter_labels(analysis.models[model], fit, config.parameters)
+        tables = [estimates_by_person(fit), behaviour[behaviour["group"] == group]]
+        fitted, observed = (t[t["condition"] == condition] if separate else t for t in tables)
+        converged = bool(fit["converged"].all())
+        variables = [
+            _Variable(
+                name,
+                labels[name],
+                "parameter",
+                values,
+                model,
+                converged,
+                shared.get((model, name, condition)),
             )
-        separate = "condition" in behaviour and config.conditions == "separate"
-        conditions = list(cohort.conditions.index)
-        for condition in conditions if separate else [average_label(conditions)]:
-            variables = []
-            for table, names, text, kind, model, converged in sources:
-                rows = table[table["condition"] == condition] if separate else table
-                values = condition_means(rows, names).reindex(people).astype(float)
-                variables += [
-                    _Variable(name, text.get(name, name), kind, values[name], model, converged)
-                    for name in names
-                ]
-            where = {"condition": condition} if "condition" in behaviour else {}
-            yield {"group": group} | where, people, variables
+            for name, values in condition_means(fitted, list(labels)).reindex(people).items()
+        ] + [
+            _Variable(name, MEASURES[name], "behaviour", values.astype(float))
+            for name, values in condition_means(observed, measures).reindex(people).items()
+        ]
+        where = {"condition": condition} if len(conditions) else {}
+        yield {"group": group} | where, people, variables
+
+
+def _parameter_labels(model: Model, fit: pd.DataFrame, chosen: list[str]) -> dict[str, str]:
+    """Of the chosen parameters that the fit has. By default, of all but nuisance parameters."""
+    labels = {name: q.symbol for name, q in model.quantities.items() if chosen or not q.nuisance}
+    labels["mean_learning_rate"] = "Mean learning rate"
+    return {name: labels[name] for name in fit["parameter"].unique() if name in (chosen or labels)}
 
 
 def _bonferroni(rows: list[dict], config: Correlations) -> pd.DataFrame:

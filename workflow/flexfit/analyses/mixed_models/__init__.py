@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from flexfit.analyses.mixed_models.inputs import read_measures, read_order
+from flexfit.analyses.mixed_models.inputs import read_inputs
 from flexfit.analyses.section import Section
-from flexfit.analyses.settings import bad_columns, bad_measures, unreadable
+from flexfit.analyses.settings import bad_columns, bad_measures
 from flexfit.analyses.study import Study
 from flexfit.data.cells import find_column
 from flexfit.tables import NO_TABLE
-from flexfit.tasks.bandits import MEASURES
+from flexfit.tasks import MEASURES
 
 
 class MixedModelFits(Section):
@@ -29,7 +29,7 @@ class MixedModelFits(Section):
     def check(study: Study) -> Iterator[str]:
         cohort, config = study.main.cohort, study.config.mixed_models
         assert config
-        yield from bad_measures("mixed_models.measures", config.measures, cohort)
+        yield from bad_measures("mixed_models.measures", config.measures, study.main)
         for key, names, read in [
             ("mixed_models.site", [config.site] if config.site else [], cohort.labels),
             ("mixed_models.confounds", config.confounds, cohort.numbers),
@@ -39,13 +39,11 @@ class MixedModelFits(Section):
             for name in names:
                 if find_column(cohort.by, name):
                     yield f"{key}: {name!r} is in groups.by, so the models have it. Remove it."
-        key = "mixed_models.order_file" if config.order_file else "mixed_models.order"
-        yield from unreadable(key, read_order, cohort, config)
         for source in config.measure_files:
-            yield from unreadable("mixed_models.measure_files", read_measures, cohort, source)
-            for name in source.measures:
-                if name in MEASURES:
-                    yield (
-                        f"mixed_models.measure_files: {name!r} is also one of flexfit's measures. "
-                        f"Rename the column in {source.file}."
-                    )
+            for name in sorted(MEASURES.keys() & source.measures):
+                yield (
+                    f"mixed_models.measure_files: {name!r} is also one of flexfit's measures. "
+                    f"Rename the column in {source.file}."
+                )
+
+    read = staticmethod(read_inputs)

@@ -38,7 +38,7 @@ class Factorial:
         for name, width in self.confounds:
             hypotheses.append((name, identity[start : start + width]))
             start += width
-        return pd.DataFrame({"term": name} | self.fit.test(h)._asdict() for name, h in hypotheses)
+        return pd.DataFrame({"term": name} | self.fit.test(h) for name, h in hypotheses)
 
     def means(self) -> pd.DataFrame:
         """Marginal means with 95% intervals for each factor, each pair of them, and each cell."""

@@ -2,18 +2,42 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 
 import pandas as pd
 
+from flexfit.analyses.study import Study
 from flexfit.config.statistics import MeasureFile, MixedModels, OrderFile, ParticipantFile
 from flexfit.data import cells
 from flexfit.data.cohort import Cohort
 from flexfit.data.participants import check_ids
+from flexfit.data.problems import Problems
 from flexfit.data.tables import read_table
 from flexfit.errors import FlexfitError
 
+ORDER, MEASURE_FILE = "mixed_models.order", "mixed_models.measure_files, entry {}"
 
-def read_measures(cohort: Cohort, source: MeasureFile) -> pd.DataFrame:
+
+def read_inputs(study: Study) -> dict[str, pd.DataFrame]:
+    cohort, config = study.main.cohort, study.config.mixed_models
+    assert config
+    readers = {
+        MEASURE_FILE.format(number): partial(_measures, cohort, source)
+        for number, source in enumerate(config.measure_files, 1)
+    }
+    if config.order or config.order_file:
+        readers[ORDER] = partial(_order, cohort, config)
+    tables, problems = {}, Problems()
+    for key, read in readers.items():
+        try:
+            tables[key] = read()
+        except FlexfitError as error:
+            problems += [f"{key}: {problem}" for problem in error.problems]
+    problems.raise_any()
+    return tables
+
+
+def _measures(cohort: Cohort, source: MeasureFile) -> pd.DataFrame:
     """The `within` labels and numeric measures of the cohort's people, indexed by participant."""
     rows, ids, locate = _read(cohort, source, [*source.within, *source.measures])
     table = pd.DataFrame(
@@ -27,18 +51,13 @@ def read_measures(cohort: Cohort, source: MeasureFile) -> pd.DataFrame:
     return table.set_axis(pd.Index(ids[table.index], name="participant"))
 
 
-def read_order(cohort: Cohort, config: MixedModels) -> pd.DataFrame | None:
-    """Rows of participant, condition and position, if the config says where to find them."""
-    if not (config.order or config.order_file):
-        return None
+def _order(cohort: Cohort, config: MixedModels) -> pd.DataFrame:
+    """Rows of participant, condition and position."""
     if len(cohort.conditions) < 2:
         raise FlexfitError("order effects need conditions. Set data.columns.condition.")
     if config.order_file:
         return _order_from_file(cohort, config.order_file)
-    return _order_from_lists(cohort, cohort.labels(str(config.order)).dropna())
-
-
-def _order_from_lists(cohort: Cohort, lists: pd.Series) -> pd.DataFrame:
+    lists = cohort.labels(str(config.order)).dropna()
     named = lists.map(lambda text: [part.strip() for part in re.split("[,;>]", text)]).explode()
     conditions = _conditions(cohort, named, "participant {}".format)
     order = conditions.rename("condition").rename_axis("participant").reset_index()

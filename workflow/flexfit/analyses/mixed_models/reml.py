@@ -20,19 +20,6 @@ class NotEstimable(Exception):
     """These data cannot support this model. The message says why, for the report."""
 
 
-class Estimate(NamedTuple):
-    value: float
-    se: float
-    df: float
-
-
-class FTest(NamedTuple):
-    F: float
-    df_effect: int
-    df_error: float
-    p: float
-
-
 @dataclass(frozen=True)
 class MixedFit:
     """A fitted model, and inference on linear combinations of its coefficients."""
@@ -46,13 +33,14 @@ class MixedFit:
     variance_covariance: np.ndarray
     """Asymptotic covariance of those variances."""
 
-    def estimate(self, weights: np.ndarray) -> Estimate:
+    def estimate(self, weights: np.ndarray) -> tuple[float, float, float]:
+        """A combination's value, standard error and degrees of freedom."""
         variance = weights @ self.covariance @ weights
         slopes = self.covariance_slopes @ weights @ weights
         df = 2 * variance**2 / (slopes @ self.variance_covariance @ slopes)
-        return Estimate(float(weights @ self.coefficients), float(np.sqrt(variance)), float(df))
+        return weights @ self.coefficients, np.sqrt(variance), df
 
-    def test(self, hypothesis: np.ndarray) -> FTest:
+    def test(self, hypothesis: np.ndarray) -> dict[str, float]:
         """That every row's combination is zero, pooling the df of independent directions."""
         _, directions = np.linalg.eigh(hypothesis @ self.covariance @ hypothesis.T)
         value, se, df = np.array([self.estimate(row) for row in directions.T @ hypothesis]).T
@@ -63,7 +51,8 @@ class MixedFit:
             pooled = 2.0
         else:
             pooled = float(2 + 1 / np.mean(1 / (df - 2)))
-        return FTest(statistic, len(df), pooled, float(stats.f.sf(statistic, len(df), pooled)))
+        p = stats.f.sf(statistic, len(df), pooled)
+        return {"F": statistic, "df_effect": len(df), "df_error": pooled, "p": p}
 
 
 class _Block(NamedTuple):
@@ -88,6 +77,7 @@ class _Criterion:
         self.df = len(columns) - (columns.shape[1] - 1)
         self.n_variances = levels.shape[1] + 2
         self.blocks = []
+        sites = sparse.csr_array((np.ones(len(site)), (site, np.arange(len(site)))))
         order = np.lexsort([*levels.T, participant])
         sizes = np.bincount(participant)[participant[order]]
         for size in np.unique(sizes):
@@ -96,8 +86,7 @@ class _Criterion:
             own = np.broadcast_to(np.arange(size)[:, None], (len(patterns), size, 1))
             patterns = np.concatenate([patterns, own], axis=-1)
             shared = patterns[:, :, None] == patterns[:, None]
-            sites = _membership(site)[:, rows[:, 0]]
-            self.blocks.append(_Block(columns[rows], shared, pattern.ravel(), sites))
+            self.blocks.append(_Block(columns[rows], shared, pattern.ravel(), sites[:, rows[:, 0]]))
 
     def solve(self, variances: np.ndarray) -> tuple[np.ndarray, np.ndarray, complex, complex]:
         """Coefficients, their covariance, the weighted squared error and the log-determinants."""
@@ -226,15 +215,7 @@ def _log_determinant(matrices: np.ndarray) -> np.ndarray:
     return magnitude + np.log(phase)
 
 
-def _membership(codes: np.ndarray) -> sparse.csr_array:
-    return sparse.csr_array((np.ones(len(codes)), (codes, np.arange(len(codes)))))
-
-
-def _means(columns: np.ndarray, codes: np.ndarray) -> np.ndarray:
-    return _membership(codes) @ columns / np.bincount(codes)[:, None]
-
-
 def _joint_rank(columns: np.ndarray, codes: np.ndarray) -> int:
     """The rank of `columns` beside an indicator for each code, without building those."""
-    deviations = columns - _means(columns, codes)[codes]
+    deviations = columns - pd.DataFrame(columns).groupby(codes).transform("mean")
     return int(codes.max() + 1 + np.linalg.matrix_rank(deviations, tol=1e-5))

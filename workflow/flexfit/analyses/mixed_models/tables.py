@@ -8,20 +8,18 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from flexfit.analyses.analysis import Analysis
 from flexfit.analyses.factors import chosen_measures, group_factors
 from flexfit.analyses.mixed_models import MixedModelFits
 from flexfit.analyses.mixed_models.factorial import Factorial, fit_factorial
-from flexfit.analyses.mixed_models.inputs import read_measures, read_order
+from flexfit.analyses.mixed_models.inputs import MEASURE_FILE, ORDER
 from flexfit.analyses.mixed_models.reml import NotEstimable
 from flexfit.analyses.section import Run
-from flexfit.config.data import Groups
-from flexfit.config.statistics import MixedModels
+from flexfit.config.statistics import MeasureFile, MixedModels
 from flexfit.data.cells import listing
-from flexfit.data.cohort import Cohort
 from flexfit.data.levels import FEWEST_PEOPLE, ordered
 from flexfit.tables import NO_TABLE, labelled_first
-from flexfit.tasks.bandits import MEASURES
-from flexfit.tasks.bandits.measures import Measured
+from flexfit.tasks import MEASURES
 
 
 @dataclass(frozen=True)
@@ -57,25 +55,28 @@ class _Measure:
 
 
 def compute(run: Run) -> MixedModelFits:
-    analysis, config = run.study.main, run.study.config.mixed_models
-    assert config
-    return fit_mixed_models(analysis.cohort, analysis.groups, analysis.measured, config)
+    assert run.study.config.mixed_models
+    return fit_mixed_models(run.study.main, run.study.config.mixed_models, run.study.supplements)
 
 
 def fit_mixed_models(
-    cohort: Cohort, groups: Groups | None, measured: Measured, config: MixedModels
+    analysis: Analysis, config: MixedModels, supplements: dict[str, pd.DataFrame]
 ) -> MixedModelFits:
     """Tests, marginal means and comparisons. A model that cannot be fitted leaves a note."""
+    cohort, behaviour = analysis.cohort, analysis.measured.behaviour
     design = _Design(
         cohort.participants["group"],
-        group_factors(cohort, groups),
+        group_factors(cohort, analysis.groups),
         [*map(cohort.numbers, config.confounds), *map(cohort.labels, config.categorical_confounds)],
         cohort.labels(config.site) if config.site else None,
     )
-    parts = [_model(measure, design) for measure in _measures(cohort, measured, config)]
-    if (order := read_order(cohort, config)) is not None:
-        measures = chosen_measures(measured.behaviour, config.measures)
-        effects = _order_effects(measured.behaviour, measures, order, design)
+    names = chosen_measures(behaviour, config.measures)
+    measures = [_of_behaviour(analysis, name) for name in names]
+    for number, source in enumerate(config.measure_files, 1):
+        measures += _from_file(supplements[MEASURE_FILE.format(number)], source)
+    parts = [_model(measure, design) for measure in measures]
+    if ORDER in supplements:
+        effects = _order_effects(behaviour, names, supplements[ORDER], design)
         parts.append(MixedModelFits(order_effects=effects))
     return MixedModelFits.stack(parts)
 
@@ -102,36 +103,28 @@ def _model(measure: _Measure, design: _Design) -> MixedModelFits:
     )
 
 
-def _measures(cohort: Cohort, measured: Measured, config: MixedModels) -> Iterator[_Measure]:
-    behaviour, phase_accuracy = measured.behaviour, measured.phase_accuracy
-    for name in chosen_measures(behaviour, config.measures):
-        table, within = behaviour.set_index("participant"), []
-        if name == "accuracy" and len(phase_accuracy):
-            table = phase_accuracy.set_index("participant")
-            within.append(ordered(table["phase"]))
-        if "condition" in table:
-            within += [
-                ordered(table["condition"].map(levels).rename(column), levels)
-                for column, levels in cohort.conditions.items()
-            ]
-        yield _Measure(name, MEASURES[name], _values(table, name), within)
-
-    for source in config.measure_files:
-        table = read_measures(cohort, source)
-        cell = table.groupby(
-            [table.index.to_numpy(), *(table[c].to_numpy() for c in source.within)]
-        )
-        first = cell.cumcount().to_numpy() == 0
-        within = [ordered(table[column]) for column in source.within]
-        for name in source.measures:
-            measure = _Measure(name, name, cell[name].transform("mean"), within).keep(first)
-            if not first.all():
-                measure.notes.append("A participant's rows for the same cell were averaged.")
-            yield measure
+def _of_behaviour(analysis: Analysis, name: str) -> _Measure:
+    table, within = analysis.measured.behaviour.set_index("participant"), []
+    if name == "accuracy" and len(by_phase := analysis.measured.phase_accuracy):
+        table = by_phase.set_index("participant")
+        within.append(ordered(table["phase"]))
+    if "condition" in table:
+        within += [
+            ordered(table["condition"].map(levels).rename(column), levels)
+            for column, levels in analysis.cohort.conditions.items()
+        ]
+    return _Measure(name, MEASURES[name], table[name].astype(float), within)
 
 
-def _values(table: pd.DataFrame, name: str) -> pd.Series:
-    return table.reindex(columns=[name])[name].astype(float)
+def _from_file(table: pd.DataFrame, source: MeasureFile) -> Iterator[_Measure]:
+    cell = table.groupby([table.index.to_numpy(), *(table[c].to_numpy() for c in source.within)])
+    first = cell.cumcount().to_numpy() == 0
+    within = [ordered(table[column]) for column in source.within]
+    for name in source.measures:
+        measure = _Measure(name, name, cell[name].transform("mean"), within).keep(first)
+        if not first.all():
+            measure.notes.append("A participant's rows for the same cell were averaged.")
+        yield measure
 
 
 def _fit(measure: _Measure, design: _Design) -> Factorial:
@@ -222,7 +215,7 @@ def _order_effects(
         for condition, part in behaviour.groupby("condition", observed=True):
             given = order[order["condition"] == condition].set_index("participant")["position"]
             position = given.map("{:g}".format).astype(str).reindex(design.group.index)
-            measure = _Measure(name, name, _values(part.set_index("participant"), name), [])
+            measure = _Measure(name, name, part.set_index("participant")[name].astype(float), [])
             try:
                 model = _fit(measure, replace(design, confounds=[*design.confounds, position]))
                 test = model.tests().iloc[-1].drop("term").to_dict()

@@ -4,7 +4,7 @@ Each group's estimates shrink toward that group's own mean, so these tests find 
 are not there. The posterior contrasts are the valid comparison.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import partial
 from itertools import combinations, product
 
@@ -19,9 +19,6 @@ from flexfit.analyses.mixed_models.reml import NotEstimable
 from flexfit.analyses.parameters import Parameters
 from flexfit.analyses.replication import Replication
 from flexfit.analyses.section import Run
-from flexfit.config.data import Groups
-from flexfit.config.statistics import ReplicationTests
-from flexfit.data.cohort import Cohort
 from flexfit.data.levels import FEWEST_PEOPLE
 from flexfit.tables import labelled_first
 
@@ -29,40 +26,24 @@ PURPOSE = "replication only; invalid as inference"
 
 
 def compute(run: Run) -> Replication:
+    """Welch and Mann-Whitney tests of each parameter, and feedback type × group."""
     analysis, config = run.study.main, run.study.config.replication_tests
     assert config
-    pairs = {
-        name: model.feedback_pair
-        for name, model in analysis.models.items()
-        if model.feedback_pair and set(model.feedback_pair) <= set(model.free)
-    }
-    estimates = run.section(Parameters).people(analysis.models)
-    return replication_tests(analysis.cohort, analysis.groups, estimates, pairs, config)
-
-
-def replication_tests(
-    cohort: Cohort,
-    groups: Groups | None,
-    participant_parameters: pd.DataFrame,
-    pairs: Mapping[str, tuple[str, str]],
-    config: ReplicationTests,
-) -> Replication:
-    """Welch and Mann-Whitney tests of each parameter, and feedback type × group for `pairs`."""
-    comparisons = list(group_comparisons(cohort, groups))
-    if any(comparison.within != "overall" for comparison in comparisons):
-        comparisons = [comparison for comparison in comparisons if comparison.within != "overall"]
-    parts = []
-    for model, estimates in participant_parameters.groupby("model", sort=False, observed=True):
+    comparisons = list(group_comparisons(analysis.cohort, analysis.groups))
+    comparisons = [each for each in comparisons if each.within != "overall"] or comparisons
+    people, parts = run.section(Parameters).people(analysis.models), []
+    for model, estimates in people.groupby("model", sort=False, observed=True):
         if config.models and model not in config.models:
             continue
+        pair = analysis.models[model].feedback_pair
+        pair = pair if pair and set(pair) <= set(analysis.models[model].free) else None
         unconverged = estimates.loc[~estimates["converged"], "participant"].unique()
         for (setting, values), comparison in product(_settings(estimates), comparisons):
             samples = {
-                level: values[values.index.isin(people)]
-                for level, people in comparison.people.items()
+                level: values[values.index.isin(who)] for level, who in comparison.people.items()
             }
             labels = {"model": model, "stratum": comparison.within} | setting
-            for levels, found in _tests(samples, comparison, pairs.get(model)):
+            for levels, found in _tests(samples, comparison, pair):
                 converged = not any(
                     samples[level].index.isin(unconverged).any() for level in levels
                 )

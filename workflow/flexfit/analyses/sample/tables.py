@@ -10,12 +10,10 @@ from flexfit.analyses.differences import compare_counts, compare_means
 from flexfit.analyses.factors import Split, chosen_measures, group_comparisons, group_factors
 from flexfit.analyses.sample import SampleDescription
 from flexfit.analyses.section import Run
-from flexfit.config.data import Groups
-from flexfit.config.statistics import Sample
 from flexfit.data.cohort import Cohort
 from flexfit.data.levels import FEWEST_PEOPLE, ordered
 from flexfit.tables import NO_TABLE
-from flexfit.tasks.bandits import MEASURES
+from flexfit.tasks import MEASURES
 
 HIDDEN = "†"
 RARE = "(rare categories)"
@@ -27,12 +25,7 @@ TESTS += ["statistic", "df_effect", "df", "p", "d"]
 def compute(run: Run) -> SampleDescription:
     analysis, config = run.study.main, run.study.config.sample
     assert config
-    return describe_sample(analysis.cohort, analysis.groups, analysis.measured.behaviour, config)
-
-
-def describe_sample(
-    cohort: Cohort, groups: Groups | None, behaviour: pd.DataFrame, config: Sample
-) -> SampleDescription:
+    cohort, groups, behaviour = analysis.cohort, analysis.groups, analysis.measured.behaviour
     group = cohort.participants["group"]
     comparisons = list(group_comparisons(cohort, groups))
     in_order = pd.DataFrame({str(f.name): f for f in group_factors(cohort, groups)}, group.index)

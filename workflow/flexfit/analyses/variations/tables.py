@@ -5,13 +5,13 @@ import pandas as pd
 from flexfit.analyses.analysis import Analysis
 from flexfit.analyses.mixed_models import MixedModelFits
 from flexfit.analyses.mixed_models.tables import fit_mixed_models
-from flexfit.analyses.model_comparison.tables import model_weights, overall_ranking, stack_scores
+from flexfit.analyses.model_comparison.tables import headlines, model_weights, stack_scores
 from flexfit.analyses.parameters.tables import effects
 from flexfit.analyses.section import Run
 from flexfit.analyses.variations import Variations
 from flexfit.data.covariates import is_categorical
 from flexfit.tables import NO_TABLE, labelled_first
-from flexfit.tasks.bandits import MEASURES
+from flexfit.tasks import MEASURES
 
 
 def compute(run: Run) -> Variations:
@@ -20,12 +20,13 @@ def compute(run: Run) -> Variations:
 
 def _variation(run: Run, name: str) -> Variations:
     analysis, scores = run.study.analyses[name], stack_scores(run.scores(name))
-    found = effects(analysis, run.fits(name))
+    headlined = headlines(scores, analysis)
+    found = effects(analysis, run.fits(name), headlined.headline_of)
     tables = Variations(
         variation_groups=analysis.sizes.reset_index(name="n"),
         variation_exclusions=analysis.cohort.exclusions,
         variation_model_weights=model_weights(scores, run.study.config.seed),
-        variation_model_ranking=overall_ranking(scores, analysis.comparisons),
+        variation_model_ranking=headlined.model_ranking,
         variation_contrasts=found.contrasts,
         variation_covariate_slopes=found.covariate_slopes,
         variation_covariate_gaps=found.covariate_gaps,
@@ -51,10 +52,5 @@ def _mixed_model_tests(run: Run, analysis: Analysis) -> pd.DataFrame:
         "confounds": [*config.confounds, *(c.column for c in added if c.column not in categories)],
         "categorical_confounds": [*config.categorical_confounds, *categories],
         "measure_files": [],
-        "order": None,
-        "order_file": None,
     }
-    config = config.model_copy(update=changes)
-    return fit_mixed_models(
-        analysis.cohort, analysis.groups, analysis.measured, config
-    ).mixed_model_tests
+    return fit_mixed_models(analysis, config.model_copy(update=changes), {}).mixed_model_tests

@@ -4,7 +4,6 @@ from pathlib import Path
 
 from flexfit.analyses.section import section_named
 from flexfit.files import keep
-from flexfit.pipeline.inputs import refuse_late_edits
 from flexfit.pipeline.script import run_script
 from flexfit.pipeline.sections import Products, narrowed, produce
 from flexfit.pipeline.work import Work
@@ -13,7 +12,6 @@ from flexfit.pipeline.work import Work
 def make_section(work: Work, section: str, tables: Path, files: Path) -> None:
     kind, declared = section_named(section), work.jobs["sections"][section]["inputs"]
     found, made = produce(kind, Products(work, narrowed(work.study, kind), declared))
-    refuse_late_edits(work.study.config, work.jobs["inputs"])
     keep(made, files)
     keep(found, tables)
 
