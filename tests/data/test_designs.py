@@ -47,6 +47,15 @@ def test_inputs_by_option_and_for_all(load):
     assert np.isfinite(inputs["size"]).all()
 
 
+@pytest.mark.parametrize(("cells", "expected"), [("20,80", [0.25, 1]), ("0.2,0.8", [0.2, 0.8])])
+def test_magnitudes_in_points_are_brought_to_a_probabilitys_scale(load, cells, expected):
+    cohort = load(
+        f"participant,choice,outcome,g,b / a,1,1,{cells}", inputs={"magnitude": ["g", "b"]}
+    )
+    assert trials_of(cohort).inputs["magnitude"].tolist() == [expected]
+    assert ("divided by 80" in cohort.summary()) == (expected[1] == 1)
+
+
 @pytest.mark.parametrize(
     "config",
     [

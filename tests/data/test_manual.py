@@ -6,6 +6,7 @@ import pytest
 import yaml
 
 from flexfit.config.data import Data
+from flexfit.config.task import TaskDesign
 from flexfit.models.cards import load_model
 
 PAGE = (Path(__file__).parents[2] / "docs" / "your-data.md").read_text(encoding="utf-8")
@@ -18,8 +19,9 @@ def examples(language):
 def test_the_configs_are_valid():
     *configs, like_hbayesdm = map(yaml.safe_load, examples("yaml"))
     assert list(load_model(*like_hbayesdm["models"]).free) == ["eta", "beta"]
-    parsed = [Data(**{"trials": "x"} | config["data"]) for config in configs]
+    parsed = [Data(**{"trials": "x"} | config["data"]) for config in configs if "data" in config]
     assert parsed[1].columns.side_of_a == "square_position"
+    assert TaskDesign(**next(c["task"] for c in configs if "task" in c)).criterion
 
 
 @pytest.mark.parametrize("number", [0, 1, 2], ids=["wide", "sheets", "log"])

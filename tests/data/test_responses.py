@@ -68,7 +68,7 @@ def test_the_correct_option_from_the_task_with_a_row_absent(load, offset, first,
         ("a,1,,1", {}, "row 2, column 'outcome' holds ''"),
         ("a,1,1,0", {"columns": {"correct": "ok", "correct_option": "choice"}}, "contradicts"),
         ("a,1,1,1", {"columns": {"correct": "ok", "choice": None}}, "correct option is known"),
-        ("a,1,1,1", {"options": [1, "1.0"]}, "data.options: '1' is given two meanings"),
+        ("a,1,1,1", {"options": [1, "1.0"]}, "data.options: '1.0' is given two meanings"),
         ("a,1,1,1", {"codings": {"choise": [1, 2]}}, "Did you mean 'choice'"),
         (
             "a,1,1,1 / a,1,1,1 / a,1,1,1",

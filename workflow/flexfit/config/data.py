@@ -220,7 +220,8 @@ class Data(Source):
     """Columns with their own codes: the options in order, right and wrong, or the two sides."""
     inputs: dict[str, Codes] = {}
     """Numbers that a model's card reads on each trial, such as the reward on offer. Give each
-    name a column per option, in the order of `options`, or one column for all."""
+    name a column per option, in the order of `options`, or one column for all. `magnitude` is
+    divided by its largest value, if that is above 1."""
     carry_over: OneOrMore[str] = []
     """The columns of `columns.condition` or `columns.run` whose changes do not restart the learner.
     Such conditions come as the trials do, and such runs in the natural order of their labels."""

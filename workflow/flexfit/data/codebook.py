@@ -17,6 +17,7 @@ from flexfit.errors import FlexfitError, suggest
 
 _RIGHT_WRONG = (["1", "yes", "correct"], ["0", "no", "incorrect", "wrong"])
 _IF_MISSED = "If this marks a missed trial, add it to data.missed_when."
+_IS_EMPTY = f"an answered trial needs a value here. Fill it in. {_IF_MISSED}"
 _HINTS = {
     "choice": (
         "If it is a further option, list it in data.options. If each run has its own options, "
@@ -48,12 +49,10 @@ class Coding(NamedTuple):
                 f"{len(self.codes)}."
             )
         found: dict[str | float, int] = {}
-        spelling: dict[str | float, str] = {}
         for number, codes in enumerate(self.codes, 1):
             for code in codes:
-                first = spelling.setdefault(code_key(code), code)
                 if found.setdefault(code_key(code), number) != number:
-                    raise FlexfitError(f"{self.key}: {first!r} is given two meanings.")
+                    raise FlexfitError(f"{self.key}: {code!r} is given two meanings.")
         return found
 
 
@@ -61,7 +60,7 @@ class Codebook:
     """The coding of each role that the files have."""
 
     def __init__(self, rows: TrialRows, data: Data, options: int, problems: Problems) -> None:
-        self.rows, self.options, self._data, self._problems = rows, options, data, problems
+        self.rows, self.options, self.data, self.problems = rows, options, data, problems
         self.columns = {role: name for role, name in role_columns(data).items() if rows.has(name)}
         letters, outcomes = LETTERS[:options], data.outcomes
         codes = [[letter] for letter in letters] if data.options == "per_run" else data.options
@@ -90,12 +89,17 @@ class Codebook:
         ]
         for coding in self.codings.values():
             coding.numbers()  # refuses one that cannot be read, before any cell is blamed
-        self.notes = [f"Column {self.columns[r]!r} ({r}): {c}" for r, c in self.codings.items()]
+        rows.codings += [f"Column {self.columns[r]!r} ({r}): {c}" for r, c in self.codings.items()]
         if data.options == "per_run":
-            self.notes.append(f"{', '.join(letters)} are each run's options, in natural order")
+            self.rows.codings.append(
+                f"{', '.join(letters)} are each run's options, in natural order"
+            )
 
     def __contains__(self, role: str) -> bool:
         return role in self.codings
+
+    def refuse(self, text: pd.Series, fault: str) -> None:
+        self.problems += cells.complain(text, self.rows.locate, fault)
 
     def read(
         self, role: str, needed: pd.Series, gaps: bool = False, coding: Coding | None = None
@@ -111,29 +115,29 @@ class Codebook:
             stray = stray[~cells.is_missing(stray)]
         example = f", as in {{{text.name}: [first, second]}}" * (coding.key == "data.codings")
         fault = f"not in the coding ({coding}). Correct it or {coding.key}{example}. {_IF_MISSED}"
-        self._problems += cells.complain(stray, self.rows.locate, f"{fault} {_HINTS.get(role, '')}")
+        self.refuse(stray, f"{fault} {_HINTS.get(role, '')}")
         return values.reindex(needed.index)
 
     def read_outcomes(self, conditions: pd.Series, needed: pd.Series) -> pd.Series:
         """+1 for a win and −1 for a loss, by the codes of each row's condition; or the amounts."""
-        if (neutral := self._data.outcomes.win_above) is not None:
+        if (neutral := self.data.outcomes.win_above) is not None:
             amounts = self.read_numbers(self.columns["outcome"], needed).where(needed) - neutral
-            scale = self._data.outcomes.scale or amounts.abs().max() or 1
-            self.notes.append(
+            scale = self.data.outcomes.scale or amounts.abs().max() or 1
+            self.rows.codings.append(
                 f"Column {self.columns['outcome']!r} (outcome): a win is above {neutral:g}, and "
                 f"models learn from (amount − {neutral:g}) / {scale:g}"
             )
             return amounts / scale
         labels = list(conditions.unique())
         meaning = pd.Series(np.nan, index=needed.index)
-        for level, own in self._data.outcomes.by_condition.items():
+        for level, own in self.data.outcomes.by_condition.items():
             here = cells.per_value(conditions, partial(_has_level, level), bool)
             key = "data.outcomes.by_condition"
             if not here.any():
                 advice = suggest(level, labels) if any(labels) else "Set data.columns.condition."
-                self._problems.append(f"{key}: no condition is {level!r}. {advice}")
+                self.problems.append(f"{key}: no condition is {level!r}. {advice}")
             coding = Coding(f"{key}.{level}", (own.win, own.loss), ("win", "loss"))
-            self.notes.append(f"In {level}: {coding}")
+            self.rows.codings.append(f"In {level}: {coding}")
             here &= needed
             meaning = meaning.mask(here, self.read("outcome", here, coding=coding))
             needed = needed & ~here
@@ -142,18 +146,16 @@ class Codebook:
     def read_numbers(self, column: str, needed: pd.Series) -> pd.Series:
         """Other rows may hold anything, and give NaN."""
         text, numbers = self.rows[column][needed], pd.Series(np.nan, index=needed.index)
-        with self._problems.gathering():
+        with self.problems.gathering():
             numbers = cells.to_numbers(text, self.rows.locate, _IF_MISSED, self.rows.table)
-            fault = f"an answered trial needs a number here. Fill it in. {_IF_MISSED}"
-            self._problems += cells.complain(text[numbers.isna()], self.rows.locate, fault)
+            self.refuse(text[numbers.isna()], _IS_EMPTY)
         return numbers.reindex(needed.index)
 
     def read_labels(self, columns: list[str], needed: pd.Series) -> list[pd.Series]:
         """A number from 1 for each label that these columns share."""
         texts, numbers = [self.rows[column][needed] for column in columns], dict[object, int]()
         for text in texts:
-            fault = f"an answered trial needs a value here. Fill it in. {_IF_MISSED}"
-            self._problems += cells.complain(text[cells.is_missing(text)], self.rows.locate, fault)
+            self.refuse(text[cells.is_missing(text)], _IS_EMPTY)
 
         def number(label: str) -> int:
             return numbers.setdefault(code_key(label), len(numbers) + 1)

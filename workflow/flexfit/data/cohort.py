@@ -21,31 +21,21 @@ from flexfit.errors import FlexfitError, suggest
 class Cohort:
     """Tidy trials, and the people who did them."""
 
-    trials: pd.DataFrame
-    """A row per trial, sorted by participant, series and trial, as `Trials.from_frame` takes them.
-    NaN is missed or unknown."""
-    participants: pd.DataFrame
-    """Indexed by ID: `group`, then the user's columns as text, NaN where missing."""
-    conditions: pd.DataFrame = field(default_factory=pd.DataFrame)
-    """Indexed by label, in order, with a column per condition column."""
+    trials: pd.DataFrame  # sorted by participant, series and trial, for `Trials.from_frame`
+    participants: pd.DataFrame  # by ID: `group`, then the user's columns as text, NaN if missing
+    conditions: pd.DataFrame = field(default_factory=pd.DataFrame)  # each label's levels, in order
     exclusions: pd.DataFrame = field(
         default_factory=lambda: pd.DataFrame(columns=["participant", "reason"], dtype=str)
     )
-    remarks: list[Note] = field(default_factory=list)
-    """What the user should know. Holds no participant's covariates."""
+    remarks: list[Note] = field(default_factory=list)  # which hold nobody's covariates
+    # These stay out of the report, since a path can put an ID beside its diagnosis.
     file_notes: list[str] = field(default_factory=list)
-    """Notes that stay out of the report, since a path can put an ID beside its diagnosis."""
-    by: list[str] = field(default_factory=list)
-    """The columns that define the groups."""
-    codings: list[str] = field(default_factory=list)
-    """How each column was read, in words."""
-    tables: list[ParticipantTable] = field(default_factory=list)
-    """What `participants` was made from, kept to regroup and to place an error."""
+    by: list[str] = field(default_factory=list)  # the columns that define the groups
+    codings: list[str] = field(default_factory=list)  # how each column was read, in words
+    tables: list[ParticipantTable] = field(default_factory=list)  # to regroup and to place errors
     missing_values: MissingValues = field(default_factory=list)
-    accept: Sequence[str] = ()
-    """The checks that the config overrules."""
-    procedure: Procedure | None = None
-    """Of a card-sorting test."""
+    accept: Sequence[str] = ()  # the checks that the config overrules
+    procedure: Procedure | None = None  # of a card-sorting test
 
     @property
     def notes(self) -> list[str]:

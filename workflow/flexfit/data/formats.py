@@ -1,8 +1,7 @@
-"""Tables saved by MATLAB, R, SPSS, Stata and SAS, as rows of text."""
+"""Tables saved by MATLAB, R, SPSS, Stata and SAS."""
 
 import io
 import warnings
-from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 from unicodedata import normalize
@@ -11,8 +10,9 @@ import numpy as np
 import pandas as pd
 from python_calamine import CellError
 
-from flexfit.data.cells import find_column, listing
 from flexfit.errors import FlexfitError
+
+SAVED = {".mat", ".rds", ".rda", ".rdata", ".sav", ".dta", ".sas7bdat"}
 
 
 def cell_text(cell: object) -> str:
@@ -24,35 +24,34 @@ def cell_text(cell: object) -> str:
     return f"{cell:.15g}" if isinstance(cell, float) else normalize("NFC", str(cell))
 
 
-def read_saved(
-    path: Path, suffix: str, content: bytes, wanted: Sequence[str]
-) -> tuple[list[str], list[list[str]]]:
-    """The names and rows of the file's table, or of the one that has the `wanted` columns."""
+def read_saved(path: Path, suffix: str, content: bytes) -> dict[str, pd.DataFrame]:
+    """The file's tables, by name."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            found = READERS[suffix](io.BytesIO(content))
+            found = _variables(suffix, io.BytesIO(content))
     except Exception as error:  # a damaged file fails in many ways, which no library lists
         advice = "CSV, or with `save -v7`" if suffix == ".mat" else "CSV"
         raise FlexfitError(f"{path} cannot be opened ({error}). Save it as {advice}.") from None
     tables = {name: table for name, table in found.items() if isinstance(table, pd.DataFrame)}
     if not tables:
         raise FlexfitError(f"{path} holds no table of named columns. Save one, or a CSV file.")
-    hits = {
-        name: sum(find_column(map(str, table.columns), column) is not None for column in wanted)
-        for name, table in tables.items()
-    }
-    if len(fitting := [name for name in tables if hits[name] == len(wanted)]) > 1:
-        raise FlexfitError(f"{path}: {listing(fitting)} all have the columns needed. Keep one.")
-    table = tables[max(hits, key=hits.__getitem__)]
-    rows = table.astype(object).itertuples(index=False, name=None)
-    return list(map(str, table.columns)), [list(map(cell_text, row)) for row in rows]
+    return tables
 
 
-def _matlab(stream: io.BytesIO) -> dict[str, Any]:
-    from scipy.io import loadmat
+def _variables(suffix: str, stream: io.BytesIO) -> dict[str, Any]:
+    # Each library is slow to import, and few studies need any.
+    if suffix == ".mat":
+        from scipy.io import loadmat
 
-    variables = loadmat(stream, simplify_cells=True)
-    return _structs("", {name: v for name, v in variables.items() if not name.startswith("__")})
+        variables = loadmat(stream, simplify_cells=True)
+        return _structs("", {name: v for name, v in variables.items() if not name.startswith("__")})
+    if suffix.startswith(".r"):
+        import rdata
+
+        return {"": rdata.read_rds(stream)} if suffix == ".rds" else rdata.read_rda(stream)
+    import pyreadstat
+
+    return {"": getattr(pyreadstat, f"read_{suffix[1:]}")(stream)[0]}
 
 
 def _structs(name: str, fields: dict[str, Any]) -> dict[str, pd.DataFrame]:
@@ -80,35 +79,3 @@ def _structs(name: str, fields: dict[str, Any]) -> dict[str, pd.DataFrame]:
 
 def _empty_as_none(value: Any) -> Any:
     return None if isinstance(value, np.ndarray) and not value.size else value
-
-
-def _r_object(stream: io.BytesIO) -> dict[str, Any]:
-    import rdata
-
-    return {"": rdata.read_rds(stream)}
-
-
-def _r_workspace(stream: io.BytesIO) -> dict[str, Any]:
-    import rdata
-
-    return rdata.read_rda(stream)
-
-
-def _statistical(kind: str) -> Callable[[io.BytesIO], dict[str, Any]]:
-    def read(stream: io.BytesIO) -> dict[str, Any]:
-        import pyreadstat
-
-        return {"": getattr(pyreadstat, f"read_{kind}")(stream)[0]}
-
-    return read
-
-
-READERS = {
-    ".mat": _matlab,
-    ".rds": _r_object,
-    ".rda": _r_workspace,
-    ".rdata": _r_workspace,
-    ".sav": _statistical("sav"),
-    ".dta": _statistical("dta"),
-    ".sas7bdat": _statistical("sas7bdat"),
-}

@@ -12,10 +12,9 @@ from flexfit.config.data import Data, Groups
 from flexfit.config.task import TaskDesign
 from flexfit.data import cells, participants
 from flexfit.data.cells import listing
-from flexfit.data.codebook import Codebook
 from flexfit.data.cohort import Cohort
 from flexfit.data.exclusions import apply_rules, check_someone_is_left
-from flexfit.data.layouts import fold_events, name_options, refuse_formula_errors
+from flexfit.data.layouts import fold_events, refuse_formula_errors
 from flexfit.data.notes import Note
 from flexfit.data.participants import ParticipantTable
 from flexfit.data.problems import Problems
@@ -68,20 +67,12 @@ def _load(
     refuse_formula_errors(rows, data)
     data = data if read else fold_events(rows, data)
     trials, conditions = arrange(rows, data, problems)
-    if read:
-        responses, codings = read(rows, trials, problems), []
-    else:
-        if data.options == "per_run":
-            name_options(trials, rows, data, data.option_count(task), problems)
-        book = Codebook(rows, data, data.option_count(task), problems)
-        responses, codings = read_responses(trials, book, data, task, problems), book.notes
-    trials = trials.join([responses, _timings(rows, data, problems)])
+    responses = (
+        read(rows, trials, problems) if read else read_responses(trials, rows, data, task, problems)
+    )
+    trials = trials.join([responses, _copied(rows, data, problems)])
     if not (problems or read):
         problems += check_structure(trials, rows, data)
-    if rows.has("trial_type"):  # BIDS's column, which the regressors copy
-        trials["trial_type"] = rows["trial_type"].astype(str)
-    paths = np.array([str(path) for path in rows.paths], dtype=object)
-    trials["file"] = pd.array(paths[rows.file[trials.index]], dtype=str)
 
     ids = set(trials["participant"].unique())
     tables = [*([listed] if listed else []), _trial_covariates(rows, data, groups, problems)]
@@ -108,14 +99,12 @@ def _load(
             people = participants.join_participants(kept, tables, grouping, data.missing_values)
     trials.insert(1, "group", trials["participant"].map(people["group"]))
 
-    order = f"column {data.columns.trial!r}" if rows.has(data.columns.trial) else "as the rows come"
-    carried = [f"Learning goes on when {column!r} changes" for column in data.carry_over]
     cohort = Cohort(
         trials.reset_index(drop=True),
         people,
         conditions,
         by=groups.by,
-        codings=[*codings, f"Order of trials: {order}", *carried],
+        codings=rows.codings,
         tables=tables,
         missing_values=data.missing_values,
         accept=data.accept,
@@ -142,7 +131,8 @@ def _load(
     )
 
 
-def _timings(rows: TrialRows, data: Data, problems: Problems) -> pd.DataFrame:
+def _copied(rows: TrialRows, data: Data, problems: Problems) -> pd.DataFrame:
+    """What the regressors take over from each row: its times, its file and BIDS's trial type."""
     timings = pd.DataFrame(np.nan, index=rows.table.index, columns=["onset", "duration", "rt"])
     for role in timings.columns:
         if not rows.has(column := getattr(data.columns, role)):
@@ -157,7 +147,10 @@ def _timings(rows: TrialRows, data: Data, problems: Problems) -> pd.DataFrame:
         with problems.gathering():
             advice = f"Correct it, or set data.columns.{role} to null."
             timings[role] = cells.to_numbers(text, rows.locate, advice, rows.table)
-    return timings
+    if rows.has("trial_type"):
+        timings["trial_type"] = rows["trial_type"].astype(str)
+    paths = np.array([str(path) for path in rows.paths], dtype=object)
+    return timings.assign(file=pd.array(paths[rows.file[timings.index]], dtype=str))
 
 
 def _trial_covariates(

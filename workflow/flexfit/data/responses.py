@@ -11,7 +11,7 @@ from flexfit.config.task import TaskDesign
 from flexfit.data import cells
 from flexfit.data.cells import listing, same
 from flexfit.data.codebook import Codebook
-from flexfit.data.layouts import marked_missed
+from flexfit.data.layouts import marked_missed, name_options
 from flexfit.data.notes import Note
 from flexfit.data.problems import Problems
 from flexfit.data.rows import TrialRows
@@ -41,10 +41,12 @@ def check_options(data: Data, task: TaskDesign | None) -> None:
 
 
 def read_responses(
-    trials: pd.DataFrame, book: Codebook, data: Data, task: TaskDesign | None, problems: Problems
+    trials: pd.DataFrame, rows: TrialRows, data: Data, task: TaskDesign | None, problems: Problems
 ) -> pd.DataFrame:
     """The tidy columns of the arranged `trials`."""
-    rows, series = book.rows, trials["series"]
+    if data.options == "per_run":
+        name_options(trials, rows, data, data.option_count(task), problems)
+    book, series = Codebook(rows, data, data.option_count(task), problems), trials["series"]
     missed = marked_missed(rows, data).reindex(trials.index)
     role = "choice" if "choice" in book else "correct"
     response = book.read(role, ~missed, gaps=True).mask(missed)
@@ -52,7 +54,7 @@ def read_responses(
     # Cells refused above are not misses, so a fault beside them is worth reporting too.
     attempted = ~(missed | cells.is_missing(rows[book.columns[role]]).reindex(trials.index))
     outcome = book.read_outcomes(trials["condition"], attempted | answered)
-    choice, correct_option = _options(trials, response, book, data, task, problems)
+    choice, correct_option = _options(trials, response, book, task)
 
     inputs = {name: _input(name, given, answered, book) for name, given in data.inputs.items()}
     if data.columns.sided:
@@ -68,7 +70,7 @@ def read_responses(
                 "that contradicts the choice and the rewarded option. Check the codings. If both "
                 "options or neither can pay, remove data.columns.rewarded_option."
             )
-            problems += cells.complain(rows[data.columns.outcome][clash], rows.locate, fault)
+            book.refuse(rows[data.columns.outcome][clash], fault)
         else:
             outcome = implied
 
@@ -87,21 +89,20 @@ def read_responses(
 
 def _input(name: str, columns: list[str], answered: pd.Series, book: Codebook) -> list[pd.Series]:
     """One input of each option."""
-    book.notes.append(f"Input {name}: {', '.join(map(repr, columns))}")
+    note = f"Input {name}: {', '.join(map(repr, columns))}"
     if name == "side":
         values = book.read_labels(columns, answered)
     else:
         values = [book.read_numbers(column, answered) for column in columns]
+    # Its card weighs it against a probability, which points would swamp.
+    if name == "magnitude" and (largest := pd.concat(values).abs().max()) > 1:
+        values, note = [part / largest for part in values], f"{note}, divided by {largest:g}"
+    book.rows.codings.append(note)
     return values * (book.options // len(values))
 
 
 def _options(
-    trials: pd.DataFrame,
-    response: pd.Series,
-    book: Codebook,
-    data: Data,
-    task: TaskDesign | None,
-    problems: Problems,
+    trials: pd.DataFrame, response: pd.Series, book: Codebook, task: TaskDesign | None
 ) -> tuple[pd.Series, pd.Series]:
     """The chosen and the correct option. The response may be either's side, or right or wrong."""
     rows, answered, choice = book.rows, response.notna(), response
@@ -114,9 +115,8 @@ def _options(
             "which was correct. Give `correct_option` and `choice`, or remove `correct`."
         )
     # Of three or more options, a design cannot tell which becomes correct.
-    fixed = (
-        task if task and task.first_correct and not task.criterion and book.options == 2 else None
-    )
+    fixed = task if task and task.first_correct and not task.criterion else None
+    fixed = fixed if book.options == 2 else None
     if "side_of_a" in book:
         choice = _agree(response, book.read("side_of_a", answered))
     if needs_correct:
@@ -131,7 +131,7 @@ def _options(
                 )
             # Right and wrong alone cannot tell which option came first, so it is called A.
             always_a = pd.Series(1.0, trials.index)
-            correct_option = _scheduled(trials, always_a, fixed, rows, data, problems)
+            correct_option = _scheduled(trials, always_a, fixed, book)
             if fixed.first_correct == "first_choice":
                 rows.notes.append(Note("Option A stands for whichever option was correct at first"))
         choice = _agree(response, correct_option)
@@ -139,13 +139,13 @@ def _options(
         if "correct" in book:
             correct_option = _agree(choice, right)
         elif fixed:
-            correct_option = _scheduled(trials, choice, fixed, rows, data, problems)
+            correct_option = _scheduled(trials, choice, fixed, book)
     if (clash := _agree(_agree(choice, correct_option), right) == 2).any():
         fault = (
             "that contradicts the choice and the correct option. If this column holds the "
             "feedback, take it out of data.columns.correct; otherwise check the codings."
         )
-        problems += cells.complain(rows[book.columns["correct"]][clash], rows.locate, fault)
+        book.refuse(rows[book.columns["correct"]][clash], fault)
     return choice, correct_option
 
 
@@ -155,14 +155,10 @@ def _agree(first: pd.Series, second: pd.Series) -> pd.Series:
 
 
 def _scheduled(
-    trials: pd.DataFrame,
-    choice: pd.Series,
-    task: TaskDesign,
-    rows: TrialRows,
-    data: Data,
-    problems: Problems,
+    trials: pd.DataFrame, choice: pd.Series, task: TaskDesign, book: Codebook
 ) -> pd.Series:
     """The correct option that a fixed design gives each trial."""
+    rows, data, problems = book.rows, book.data, book.problems
     by_series = trials.groupby("series")["trial"]
     length = by_series.transform("size")
     complete = length == task.trials

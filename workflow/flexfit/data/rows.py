@@ -34,6 +34,7 @@ class TrialRows:
     """Every ID in the files, even if none of its rows is kept."""
     notes: list[Note] = field(default_factory=list)
     file_notes: list[str] = field(default_factory=list)
+    codings: list[str] = field(default_factory=list)
 
     def locate(self, index: int) -> str:
         return f"{self.paths[self.file[index]]}, row {self.row[index]}"

@@ -30,6 +30,9 @@ def arrange(rows: TrialRows, data: Data, problems: Problems) -> tuple[pd.DataFra
     trials["trial"] = trials["position"] + 1 if trial is None else trial
     for factor, levels in conditions.items():
         trials[f"factor.{factor}"] = trials["condition"].map(levels)
+    by = f"column {data.columns.trial!r}" if numbered else "as the rows come"
+    rows.codings.append(f"Order of trials: {by}")
+    rows.codings += [f"Learning goes on when {column!r} changes" for column in data.carry_over]
     problems += [
         f"data.carry_over: {column!r} changes only where another column of data.columns.run or "
         ".condition restarts the learner. List that one in data.carry_over too, or remove this."

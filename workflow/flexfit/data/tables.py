@@ -4,7 +4,7 @@ import csv
 import io
 import sys
 import zipfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache, partial
 from itertools import islice
 from pathlib import Path
@@ -17,7 +17,7 @@ from python_calamine import CalamineError, CalamineWorkbook
 
 from flexfit.data.cells import find_column, listing, name_key
 from flexfit.data.files import is_litter
-from flexfit.data.formats import READERS, cell_text, read_saved
+from flexfit.data.formats import SAVED, cell_text, read_saved
 from flexfit.errors import FlexfitError, suggest
 
 MAX_BYTES = 500_000_000
@@ -54,9 +54,12 @@ def read_table(
     rows: Rows
     try:
         name, content = _read_bytes(path)
-        if (suffix := Path(name).suffix.lower()) in READERS:
-            header, body = read_saved(path, suffix, content, wanted)
-            rows, spaced = body.__iter__, False
+        if (suffix := Path(name).suffix.lower()) in SAVED:
+            saved = read_saved(path, suffix, content)
+            headers = {name: list(map(str, table.columns)) for name, table in saved.items()}
+            chosen = _best(path, headers, wanted, "Keep one.")
+            header, body = headers[chosen], saved[chosen].astype(object).to_numpy()
+            rows, spaced = partial(_cell_rows, body), False
         elif suffix in _WORKBOOKS:
             rows, spaced = _choose_sheet(path, content, wanted, sheet), False
         else:
@@ -87,7 +90,7 @@ def _read_bytes(path: Path) -> tuple[str, bytes]:
 
 
 def _check_size(path: Path, name: str, size: int) -> None:
-    packed = Path(name).suffix.lower() in {*_WORKBOOKS, *READERS}
+    packed = Path(name).suffix.lower() in {*_WORKBOOKS, *SAVED}
     limit = MAX_WORKBOOK_BYTES if packed else MAX_BYTES
     if size > limit:
         raise FlexfitError(
@@ -107,21 +110,24 @@ def _choose_sheet(path: Path, content: bytes, wanted: Sequence[str], sheet: str 
             continue
         if (cells.end[0] + 1) * (cells.end[1] + 1) > MAX_CELLS:
             raise FlexfitError(f"{path}: sheet {name!r} has over {MAX_CELLS:,} cells.")
-        sheets[name] = partial(
-            _sheet_rows, cells.to_python(skip_empty_area=False, preserve_errors=True)
-        )
+        values = cells.to_python(skip_empty_area=False, preserve_errors=True)
+        sheets[name] = partial(_cell_rows, values)
     if not sheets:
         raise FlexfitError(f"{path} is empty.")
-    hits = {name: _hits(_find_header(rows, wanted)[1], wanted) for name, rows in sheets.items()}
-    if len(fitting := [name for name in sheets if hits[name] == len(wanted)]) > 1:
-        raise FlexfitError(
-            f"{path}: the sheets {listing(fitting)} all have the columns needed. Name one in the "
-            "config (`trials_sheet` or `participants_sheet`), or save each as its own file."
-        )
-    return sheets[max(hits, key=hits.__getitem__)]
+    headers = {name: _find_header(rows, wanted)[1] for name, rows in sheets.items()}
+    advice = "Name one sheet in the config (`trials_sheet` or `participants_sheet`)."
+    return sheets[_best(path, headers, wanted, advice)]
 
 
-def _sheet_rows(cells: Sequence[Sequence[object]]) -> Iterator[list[str]]:
+def _best(path: Path, headers: dict[str, list[str]], wanted: Sequence[str], advice: str) -> str:
+    """Which of a file's tables has the most of the wanted columns."""
+    hits = {name: _hits(header, wanted) for name, header in headers.items()}
+    if len(fitting := [name for name in hits if hits[name] == len(wanted)]) > 1:
+        raise FlexfitError(f"{path}: {listing(fitting)} all have the columns needed. {advice}")
+    return max(hits, key=hits.__getitem__)
+
+
+def _cell_rows(cells: Iterable[Sequence[object]]) -> Iterator[list[str]]:
     return (list(map(cell_text, row)) for row in cells)
 
 
