@@ -17,10 +17,11 @@ models: [rw, cu, hmm, rp+stickiness, rw+forgetting+lapse]
 
 Every learner gives each option a value. An option is then chosen in proportion to
 exp(β × value + bias), where only parts add a bias. With two options, α is added to the value of B.
-Equations apply to each option in turn. In them, `outcome` is 1 for a win and −1 for a loss, `chosen`
-is 1 for the chosen option, `paid` is 1 for the option that would have won, and `K` is the number of
-options. [Your own model](your-model.md) explains the notation, and [the config's
-reference](../config/README.md#modelsparameters) how to change a range or fix a parameter.
+Equations apply to each option in turn. In them, `outcome` is 1 for a win and −1 for a loss,
+`chosen` is 1 for the chosen option, `paid` is 1 for the option that would have won, and `K` is the
+number of options. [Your own model](your-model.md) explains the notation and says how the models
+were checked. [The config's reference](../config/README.md#modelsparameters) shows how to change a
+range or fix a parameter.
 """
 
 
