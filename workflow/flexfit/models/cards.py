@@ -1,11 +1,9 @@
 """A model is a card: a learner's equations and parameters, with any parts added to it."""
 
-import re
 from collections.abc import Collection, Sequence
 from functools import cache
 from keyword import iskeyword
 from pathlib import Path
-from string import Template
 from typing import Annotated, Any, Self
 
 from pydantic import Field, PositiveFloat, StringConstraints, model_validator
@@ -14,14 +12,12 @@ from flexfit.config.models import ModelChoice, ParameterSettings
 from flexfit.config.section import OneOrMore, Section, read_yaml
 from flexfit.errors import FlexfitError, suggest
 from flexfit.locations import bundled
-from flexfit.models import graph
+from flexfit.models import combining, graph
 from flexfit.models.equations import BUILT_IN, Entry, Scope
 from flexfit.models.learner import Learner, build_learner
 
 type Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_]*$")]
 
-CHOICE_RULE = "stan/choice_rule.yaml"
-EQUATIONS = ("state", "shared", "predict", "value", "bias", "chance", "update", "regressors")
 # Names of variables and dimensions in a stored fit, beside which each parameter has its own.
 RESERVED = {"mu", "sigma", "slope", "correlation", "chain", "draw", "participant", "condition"}
 RESERVED |= {"parameter", "quantity", "covariate", "guess_share"}
@@ -181,84 +177,6 @@ def _learner(model: str) -> Learner:
     return build_learner(Model.model_validate_json(model))
 
 
-def _overlay(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
-    merged = dict(base)
-    for key, change in changes.items():
-        nested = isinstance(change, dict) and isinstance(base.get(key), dict)
-        merged[key] = _overlay(base[key], change) if nested else change
-    return merged
-
-
-def _built_in(name: str, kind: str = "model") -> Path:
-    cards = {card.stem: card for card in sorted(bundled(f"stan/{kind}s").glob("*.yaml"))}
-    if name not in cards:
-        advice = " A variant needs `base`, and a model of your own needs `card`."
-        raise FlexfitError(
-            f"models: there is no {kind} {name!r}. {suggest(name, cards)}"
-            + advice * (kind == "model")
-        )
-    return cards[name]
-
-
-def _read_card(path: Path) -> dict[str, Any]:
-    card = read_yaml(path) | {"file": path}
-    card["parameters"] = card.get("parameters") or {}
-    if base := card.pop("base", None):
-        card = _overlay(_read_card(_built_in(str(base))), card)
-    elif "value" in card:
-        card = _overlay(read_yaml(bundled(CHOICE_RULE)), card)
-    else:
-        raise FlexfitError(
-            f"{path}: a card needs its equations, under `state`, `value` and `update`; a rule in a "
-            "Stan file is not read. The manual's page on your own model shows how to write them."
-        )
-    for name, given in card["parameters"].items() if isinstance(card["parameters"], dict) else ():
-        if isinstance(given, dict) and "range" not in given:
-            raise FlexfitError(
-                f"{Entry(path, ('parameters', name)).place()}: the parameter {name!r} has no "
-                "range. Give its lowest and highest value, as in `range: [0, 1]`."
-            )
-    return card
-
-
-def _with_part(card: dict[str, Any], name: str) -> dict[str, Any]:
-    path = _built_in(name, "part")
-    part = Card.parse(read_yaml(path) | {"file": path}, str(path)).model_dump()
-    added = [*part["parameters"], *(["guess_share"] if part["guess_share"] else [])]
-    if clash := [p for p in added if p in card["parameters"] or card.get(p)]:
-        raise FlexfitError(f"models: {card['label']} has {clash[0]!r} already; leave out +{name}.")
-    if "$" in part["update"]:
-        learnt = card["learnt"] or card["value"].strip()
-        if learnt not in card["state"]:
-            raise FlexfitError(
-                f"models: +{name} changes what was learnt about each option, but "
-                f"{card['label']} does not say where it keeps that. Leave out +{name}, or name an "
-                "entry of `state` under `learnt` in the card."
-            )
-        start = f"({card['state'][learnt]})"
-        part["update"] = Template(part["update"]).substitute(learnt=learnt, start=start)
-    return card | {
-        "label": f"{card['label']} + {part['label']}",
-        "title": f"{card['title']} with {part['title']}",
-        "citation": "; ".join(filter(None, [card["citation"], part["citation"]])),
-        "parameters": card["parameters"] | part["parameters"],
-        "guess_share": card["guess_share"] or part["guess_share"],
-        "parts": [*card["parts"], part],
-    }
-
-
-def _finished(card: dict[str, Any], options: int) -> dict[str, Any]:
-    """With the choice rule's parameters last, and nothing that sets A against B among more."""
-    parameters = dict(card["parameters"])
-    parameters |= {name: parameters.pop(name) for name in ("beta", "alpha") if name in parameters}
-    if options > 2:
-        parameters.pop("alpha", None)
-        of_two = read_yaml(bundled(CHOICE_RULE))["regressors"]["at_choice"].items()
-        own = dict(item for item in card["regressors"]["at_choice"].items() if item not in of_two)
-        card["regressors"] |= {"at_choice": {"chance": "chance"} | own}
-    return card | {"parameters": parameters, "options": options}
-
-
 def load_models(
     choices: Sequence[ModelChoice], options: int = 2, inputs: Collection[str] | None = None
 ) -> dict[str, Model]:
@@ -278,14 +196,18 @@ def load_models(
         # A built-in name means the built-in card, without the config's changes to it.
         built_in = bundled(f"stan/models/{learner}.yaml")
         if choice.card or learner not in models or models[learner].file == built_in:
-            path = choice.card or _built_in(learner)
-            card = Model.parse(_read_card(path) | {"name": choice.name}, str(path)).model_dump()
+            path = choice.card or combining.built_in(learner)
+            card = Model.parse(
+                combining.read_card(path) | {"name": choice.name}, str(path)
+            ).model_dump()
         else:
             card = models[learner].model_dump()
         for part in parts:
-            card = _with_part(card, part.strip())
+            path = combining.built_in(part.strip(), "part")
+            added = Card.parse(read_yaml(path) | {"file": path}, str(path))
+            card = combining.with_part(card, added.model_dump())
         card |= {"name": choice.name, "label": choice.name if choice.base else card["label"]}
-        model = Model.parse(_finished(card, options), f"models: {choice.name}")
+        model = Model.parse(combining.for_options(card, options), f"models: {choice.name}")
         models[choice.name] = model = vary(model, choice.parameters)
         if choice.card or choice.parameters:
             try_model(model)
@@ -315,7 +237,7 @@ def vary(model: Model, parameters: dict[str, ParameterSettings]) -> Model:
         )
     for name in changes.keys() - model.parameters.keys():
         raise FlexfitError(f"{source}: no parameter {name!r}. {suggest(name, model.parameters)}")
-    card = _overlay(model.model_dump(), {"parameters": changes} | share)
+    card = combining.overlay(model.model_dump(), {"parameters": changes} | share)
     tied = {name: p["same_as"] for name, p in card["parameters"].items() if p.get("same_as")}
     for name, other in tied.items():
         if other not in (allowed := card["parameters"].keys() - tied.keys()):
@@ -324,27 +246,8 @@ def vary(model: Model, parameters: dict[str, ParameterSettings]) -> Model:
             )
         if name in ("beta", "alpha"):
             raise FlexfitError(f"{source}: {name} belongs to the choice rule; remove its same_as.")
-        card = _tied(card, name, other)
+        card = combining.tied(card, name, other)
     return Model.parse(card, source)
-
-
-def _tied(card: dict[str, Any], name: str, other: str) -> dict[str, Any]:
-    """Without one parameter, in whose place the equations read another."""
-    word, parameters = re.compile(rf"\b{name}\b"), card["parameters"]
-
-    def renamed(text: Any) -> Any:
-        if isinstance(text, dict):
-            return {key: renamed(inner) for key, inner in text.items()}
-        return word.sub(other, text)
-
-    for one in (card, *card["parts"]):
-        one |= {key: renamed(one[key]) for key in EQUATIONS if key in one}
-    parameters[other]["meaning"] += f", and {parameters.pop(name)['meaning']}"
-    return card | {
-        "derived": {n: d for n, d in card["derived"].items() if not word.search(d["formula"])},
-        "optimise": [searched for searched in card["optimise"] if searched != name],
-        "feedback_pair": None if name in (card["feedback_pair"] or ()) else card["feedback_pair"],
-    }
 
 
 def load_model(

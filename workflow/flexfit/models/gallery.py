@@ -5,6 +5,7 @@ from textwrap import fill, indent
 from flexfit.locations import bundled
 from flexfit.models.cards import Card, Model, Quantity, load_model
 
+OF_EVERY_LEARNER = ("chance_a", "preference")
 INTRODUCTION = """\
 <!-- Generated from the cards by `python -m flexfit.models.gallery > docs/models.md`. -->
 # The models
@@ -16,7 +17,9 @@ models: [rw, cu, hmm, rp+stickiness, rw+forgetting+lapse]
 ```
 
 Every learner gives each option a value. An option is then chosen in proportion to
-exp(β × value + bias), where only parts add a bias. With two options, α is added to the value of B.
+exp(β × value + bias), where only parts add a bias. With two options, every learner also has
+`alpha` (α, from −0.5 to 0.5), which is added to the value of B.
+
 Equations apply to each option in turn. In them, `outcome` is 1 for a win and −1 for a loss,
 `chosen` is 1 for the chosen option, `paid` is 1 for the option that would have won, and `K` is the
 number of options. [Your own model](your-model.md) explains the notation and says how the models
@@ -42,7 +45,8 @@ def gallery() -> str:
         about = f"**{card.title[0].upper()}{card.title[1:]}**{source}. {card.advice} {_needs(card)}"
         lines += ["", f"## {name}", "", fill(about, 100), *_equations(card), *_parameters(card)]
         if isinstance(card, Model):
-            lines += ["", fill(f"Regressors: {_code(card.regressor_names)}.", 100)]
+            names = [name for name in card.regressor_names if name not in OF_EVERY_LEARNER]
+            lines += ["", fill(f"Its own regressors are {_code(names)}.", 100)]
     return "\n".join(lines) + "\n"
 
 
@@ -79,6 +83,7 @@ def _parameters(card: Card) -> list[str]:
     rows: list[tuple[str, Quantity, str]] = [
         (name, p, "{:g} to {:g}".format(*p.range) if p.fixed is None else f"fixed at {p.fixed:g}")
         for name, p in card.parameters.items()
+        if name != "alpha"
     ]
     if isinstance(card, Model):
         rows += [(name, own, f"derived: `{own.formula}`") for name, own in card.derived.items()]
