@@ -8,6 +8,9 @@
 // This is only a change of variables, so a poor guide costs speed and never accuracy.
 // J = h = 0 gives the plain non-centred form.
 //
+// Within each parameter's conditions, A's columns are in reverse order. That makes the map from u
+// to x triangular. Otherwise it would spin u round whenever a correlation crosses zero.
+//
 // Matrices have a row for each participant. Entry (j, k) of a participant's own matrix is in
 // column at[j] + k. A name that starts with d_ holds the log posterior's slope in that variable.
 // The turns of a loop over i must not depend on one another.
@@ -51,7 +54,7 @@ functions {
     int n_population = rows(point) - n_people * n_effects;
     next += 8;
     // For each effect: the first and last that it correlates with, and its places in `population`.
-    array[n_effects] int first, last, mu_at, sigma_at, slopes_at, partials_at, at;
+    array[n_effects] int first, last, mirror, mu_at, sigma_at, slopes_at, partials_at, at;
     for (j in 1:n_effects) {
       first[j] = to_int(numbers[next + 1]);
       last[j] = to_int(numbers[next + 2]);
@@ -59,6 +62,7 @@ functions {
       sigma_at[j] = to_int(numbers[next + 4]);
       slopes_at[j] = to_int(numbers[next + 5]);
       partials_at[j] = to_int(numbers[next + 6]);
+      mirror[j] = first[j] + last[j] - j;
       at[j] = (j - 1) * n_effects;
       next += 6;
     }
@@ -85,7 +89,7 @@ functions {
         unit[j, k] = unit[j, j] * tanh(population[partials_at[j] + k]);
         unit[j, j] /= cosh(population[partials_at[j] + k]);
       }
-      for (k in first[j]:j) A[j, k] = population[sigma_at[j]] * unit[j, k];
+      for (k in first[j]:j) A[j, mirror[k]] = population[sigma_at[j]] * unit[j, k];
     }
 
     matrix[n, n_effects] x, pull; // the mean at first; h - J mean
@@ -103,7 +107,7 @@ functions {
       for (l in 1:n_effects) {
         int entry = J + (at[j] + l - 1) * n;
         for (i in 1:n) pull[i, j] -= numbers[entry + i] * x[i, l];
-        for (k in first[l]:l) {
+        for (k in mirror[l]:last[l]) {
           real a = A[l, k];
           int jk = at[j] + k;
           for (i in 1:n) JA[i, jk] += numbers[entry + i] * a;
@@ -117,7 +121,7 @@ functions {
       for (k in 1:j) {
         int jk = at[j] + k;
         int kk = at[k] + k;
-        for (l in j:last[j]) {
+        for (l in mirror[j]:last[j]) {
           real a = A[l, j];
           int lk = at[l] + k;
           for (i in 1:n) L[i, jk] += a * JA[i, lk];
@@ -140,7 +144,7 @@ functions {
     z = solve_upper(L, z);
     vector[n_people * n_effects + 1] effects;
     for (j in 1:n_effects) {
-      for (k in first[j]:j) {
+      for (k in mirror[j]:last[j]) {
         real a = A[j, k];
         for (i in 1:n) x[i, j] += a * z[i, k];
       }
@@ -178,7 +182,7 @@ functions {
         real most = numbers[limit + (j - 1) * n + i];
         d_x[i, j] = slope > most ? most : (slope < -most ? -most : slope);
       }
-      for (k in first[j]:j) {
+      for (k in mirror[j]:last[j]) {
         real a = A[j, k];
         for (i in 1:n) d_u[i, k] += a * d_x[i, j];
       }
@@ -207,22 +211,23 @@ functions {
         for (i in 1:n) d_L[i, jk - k + l] -= d_L[i, jk] * L[i, kk - k + l];
         for (i in 1:n) d_L[i, kk - k + l] -= d_L[i, jk] * L[i, jk - k + l];
       }
-      for (l in j:last[j]) d_A[l, j] += dot_product(d_L[:, jk], JA[:, at[l] + k]);
-      for (l in k:last[k]) d_A[l, k] += dot_product(d_L[:, jk], JA[:, at[l] + j]);
+      for (l in mirror[j]:last[j]) d_A[l, j] += dot_product(d_L[:, jk], JA[:, at[l] + k]);
+      for (l in mirror[k]:last[k]) d_A[l, k] += dot_product(d_L[:, jk], JA[:, at[l] + j]);
     }
     for (j in 1:n_effects) {
       int row = at[j];
       real later = 0; // the part of row j to the right of entry k
       for (back in first[j]:j) {
         int k = j + first[j] - back;
-        d_A[j, k] += dot_product(d_x[:, j], z[:, k]) + dot_product(pull[:, j], d_pulled[:, k]);
-        d_population[sigma_at[j]] += d_A[j, k] * unit[j, k];
+        int m = mirror[k];
+        d_A[j, m] += dot_product(d_x[:, j], z[:, m]) + dot_product(pull[:, j], d_pulled[:, m]);
+        d_population[sigma_at[j]] += d_A[j, m] * unit[j, k];
         if (k < j) {
           real partial = population[partials_at[j] + k];
           real unexplained = population[sigma_at[j]] * norm2(unit[j, k:j]);
-          d_population[partials_at[j] + k] += d_A[j, k] * unexplained / square(cosh(partial)) - tanh(partial) * later;
+          d_population[partials_at[j] + k] += d_A[j, m] * unexplained / square(cosh(partial)) - tanh(partial) * later;
         }
-        later += d_A[j, k] * A[j, k];
+        later += d_A[j, m] * A[j, m];
       }
       for (k in 1:n_effects) for (i in 1:n) d_x[i, j] -= JA[i, row + k] * d_pulled[i, k]; // now in the mean
       d_population[mu_at[j]] += sum(d_x[:, j]);

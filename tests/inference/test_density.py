@@ -66,7 +66,8 @@ def reference(h, guide, point):
     """With the change of variables in dense matrices."""
     vector = guide.centre + guide.whitening @ point[: h.places.size]
     population, effects, volume = h.unpack(vector), [], 0
-    a, means = population.factor, population.means(h.covariates)
+    order = np.lexsort([-np.arange(h.n_effects), h.parameter_of])
+    a, means = population.factor[:, order], population.means(h.covariates)
     own = guide.scale * point[h.places.size :].reshape(h.n_effects, -1).T
     for u, mean, shift, precision in zip(own, means, guide.shift, guide.precision, strict=True):
         lower = np.linalg.cholesky(np.eye(len(a)) + a.T @ precision @ a)

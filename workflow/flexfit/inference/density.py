@@ -55,6 +55,8 @@ class Density:
         at, likelihood, people = hierarchy.places, hierarchy.likelihood, hierarchy.n_people
         padding = -people % VECTOR_WIDTH
         own = hierarchy.cells[hierarchy.parameter_of]
+        first, last = own[:, 0], own.max(axis=1)
+        self._mirror = first + last - np.arange(hierarchy.n_effects)
         partials = np.zeros(hierarchy.n_effects)
         partials[hierarchy.pairs[0]] = at.partial - hierarchy.pairs[1]
         slopes = at.slope[:, 0] if at.slope.size else 0 * at.mu
@@ -71,9 +73,7 @@ class Density:
                 likelihood.numbers,
                 sizes,
                 # Stan counts from 1. The last two are offsets, to which it adds.
-                np.c_[
-                    own[:, 0] + 1, own.max(axis=1) + 1, at.mu + 1, at.sigma + 1, slopes, partials
-                ].ravel(),
+                np.c_[first + 1, last + 1, at.mu + 1, at.sigma + 1, slopes, partials].ravel(),
                 np.vstack(hierarchy.priors).ravel(),
                 guide.centre,
                 guide.whitening.ravel("F"),
@@ -102,8 +102,10 @@ class Density:
     def points(self, states: States) -> NDArray:
         """The way back from `states`."""
         guide, population = self.guide, self.hierarchy.unpack(states.population)
-        means, a = population.means(self.hierarchy.covariates), population.factor[:, None]
-        z = (states.effects - means) @ np.linalg.inv(population.factor).mT
+        a = population.factor[:, None, :, self._mirror]
+        z = (states.effects - population.means(self.hierarchy.covariates)) @ np.linalg.inv(
+            a[:, 0]
+        ).mT
         # With z's posterior precision LL', u = L'z − w = L⁻¹ (z − A'(h − Jx)).
         pull = np.vecmat(guide.shift - np.matvec(guide.precision, states.effects), a)
         lower = np.linalg.cholesky(np.eye(z.shape[-1]) + a.mT @ guide.precision @ a)
