@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 
 from flexfit.analyses.analysis import Analysis
+from flexfit.analyses.model_comparison import ModelComparison
 from flexfit.analyses.study import Study
 from flexfit.config.data import Groups
 from flexfit.config.study import MAIN, Config
@@ -61,6 +62,19 @@ def two_groups(models=("cu", "rw"), **settings):
     loaded = {name: load_model(name) for name in models}
     config = Config(task=made_up.TASK, **settings)
     return Study(config, "", loaded, {MAIN: Analysis(cohort, groups, loaded, [])})
+
+
+def headlining(best="cu", tied=(), **by_group):
+    """`best` is best overall. Each group that is named is a stratum, with its own model."""
+    models = pd.Series(["cu", "rw"])
+    ranking = pd.DataFrame({"model": models, "best": models == best})
+    ranking["tied"] = ranking["best"] | models.isin(tied)
+    own = pd.Series(by_group or dict.fromkeys("ab", best)).rename_axis("group")
+    chosen = own.reset_index(name="model").assign(stratum=own.index if by_group else "")
+    strata = chosen[["stratum"]].drop_duplicates().merge(ranking, how="cross")
+    return part_of(
+        ModelComparison, model_ranking=ranking, stratum_ranking=strata, headline_models=chosen
+    )
 
 
 def scores(lead, spread, **checks):

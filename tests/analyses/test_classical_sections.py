@@ -44,7 +44,7 @@ def test_every_design_renders_with_users_labels_escaped(make_study, design, n_se
     for kind in KINDS:
         run.compute(kind)
     page = run.page(*KINDS)
-    assert page.count("<section") - 2 == n_sections  # the frame has two
+    assert page.count("<section") - 4 == n_sections  # the frame has four
     assert "&lt;script&gt;" in page
     assert "<script>" not in page
     assert "<b>" not in page

@@ -29,7 +29,7 @@ def test_a_run_gives_the_promised_tables_and_finds_the_planted_effect(finished):
         assert set(columns.split()) <= set(tables[name]) and "condition" not in tables[name]
     assert tables["diagnostics"]["converged"].all()
     assert list(tables["contrasts"].query("credible")["parameter"]) == ["beta"]
-    assert "a − b: value sensitivity (β) is lower" in finished.report()
+    assert re.search(r"Value sensitivity \(β.*\) is lower in a than in b, by", finished.report())
     assert "cu · a: converged in" in finished.output and "CAUTION" not in finished.output
     assert not re.search(r'(src|href)="(?!data:|#)', finished.report())
     assert re.search(r"Written on \d{4}-\d\d-\d\d at \d\d:\d\d", finished.report())
@@ -102,7 +102,8 @@ def test_an_unconverged_fit_is_marked_everywhere_and_declares_nothing(tmp_path):
     for name, columns in marks.items():
         assert len(columns) and not tables[name][columns].any(axis=None), name
     assert not tables["model_weights"]["winner"].any() and not tables["contrasts"]["credible"].any()
-    assert "No difference is declared" in study.report() and "is lower by" not in study.report()
+    findings = study.report().partition("</section>")[0]
+    assert "No difference is declared" in findings and "(β" not in findings
 
 
 def test_awkward_labels_and_people(tmp_path):

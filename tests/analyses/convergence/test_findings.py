@@ -17,7 +17,8 @@ def said(fits, **varied):
 
 
 def test_sound_fits_get_no_caution():
-    assert said(FITS) == "opening: Every fit of the main analysis converged."
+    assert said(FITS) == "opening: Every fit converged."
+    assert said(FITS[:1]) == "opening: The fit converged."
 
 
 def test_a_failed_fit_is_cautioned_with_its_cause():

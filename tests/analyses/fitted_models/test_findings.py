@@ -7,7 +7,10 @@ from flexfit.analyses.fitted_models import FittedModels
 
 def test_the_opening_counts_people_groups_and_only_real_exclusions():
     run = Run(two_groups(), FittedModels())
-    opening = "opening: We fitted CU and RW to 6 participants in 2 groups"
+    opening = (
+        "opening: We fitted the counterfactual update (CU) and Rescorla-Wagner (RW) models to "
+        "6 participants in 2 groups"
+    )
     assert run.said(FittedModels) == f"{opening}."
     exclusions = run.study.main.cohort.exclusions
     exclusions.loc[0], exclusions.loc[1] = ("s", "asleep"), ("t", "no trials")

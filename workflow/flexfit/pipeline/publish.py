@@ -11,7 +11,7 @@ from flexfit.files import digest, fetch, slugs, unseal, written_whole
 from flexfit.pipeline.code import versions
 from flexfit.pipeline.sections import Products, chapter
 from flexfit.pipeline.work import Work
-from flexfit.report.page import effective_config, render_report
+from flexfit.report.page import bibliography, effective_config, render_report
 from flexfit.report.spreadsheets import write_tables
 
 
@@ -37,6 +37,7 @@ def write_results(work: Work, folder: Path) -> list[str]:
     data_digest = digest(*sorted(work.jobs["inputs"].values()))
     page = render_report(config, chapters, pictures, data_digest, _versions(work))
     (folder / "config.used.yaml").write_text(effective_config(config), encoding="utf-8")
+    (folder / "references.bib").write_text(bibliography(page), encoding="utf-8")
     (folder / "report.html").write_text(page, encoding="utf-8")
     return [f.text for each in chapters for f in each.findings if f.kind == "caution"]
 
@@ -58,4 +59,4 @@ def _copy_fits(work: Work, root: Path) -> None:
         folder = root / ("" if analysis == MAIN else analyses[analysis])
         target = folder / f"{groups[group]}.{models[model]}.nc"
         with written_whole(target) as partial:
-            partial.write_bytes(unseal(work.fit_file(key)))
+            partial.write_bytes(unseal(work.scored_fit_file(key)))

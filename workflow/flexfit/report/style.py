@@ -34,6 +34,7 @@ mpl.rcParams.update(
         "axes.spines.top": False,
         "axes.spines.right": False,
         "axes.prop_cycle": cycler(color=PALETTE),
+        "figure.constrained_layout.h_pad": 0.07,
         "figure.constrained_layout.w_pad": 0.1,  # slanted tick labels overshoot the solver's margin
         "legend.frameon": False,
         "lines.linewidth": 1.2,

@@ -1,40 +1,41 @@
 """Figures of what participants did."""
 
-from collections.abc import Iterator
-
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from scipy import stats
 
 from flexfit.analyses.behaviour import Behaviour
-from flexfit.analyses.layout import Layout, label_curve
+from flexfit.analyses.layout import Layout, contrast_rows
 from flexfit.analyses.section import Figures, Run
 from flexfit.data.trials import Trials
-from flexfit.report.style import PALETTE, caption, legend, name_ticks, offsets, panels
-from flexfit.tasks.bandits import MEASURES
+from flexfit.report.forest import forest
+from flexfit.report.style import caption, legend, panels
 
 MOST_ROWS, MOST_TRIALS = 1000, 400  # of the raster
 
 
 def draw(section: Behaviour, run: Run) -> Figures:
     layout = Layout(run.study.main)
-    yield "behaviour_curves", curves(section.observed_curves, layout, section.has_accuracy)
+    yield "behaviour_curves", curves(section, layout)
     yield "behaviour", measures(section, layout)
+    if len(rows := section.behaviour_contrasts):
+        titles = rows["measure"].map(section.measures)
+        rows = rows.assign(panel=titles, row=contrast_rows(rows), filled=rows["holds"])
+        yield "behaviour_contrasts", forest(rows, "Difference in means", "ci")
     if section.has_accuracy:
         yield "choices", raster(run.study.main.trials())
 
 
-def curves(observed: pd.DataFrame, layout: Layout, has_accuracy: bool) -> Figure:
-    figure, cells = layout.curve_panels(observed)
+def curves(section: Behaviour, layout: Layout) -> Figure:
+    figure, cells = layout.curve_panels(section.observed_curves, section.has_accuracy)
     for axes, rows in cells:
         for level, line in rows.groupby("level", sort=False):
             axes.plot(line["step"], line["observed"], color=layout.colours[str(level)], label=level)
-        label_curve(axes, rows["axis"].iloc[0], layout.chance, has_accuracy)
-    legend(figure)
+    if len(layout.colours) > 1:
+        legend(figure)
     return figure
 
 
@@ -67,48 +68,17 @@ def raster(trials: Trials) -> Figure:
 
 
 def measures(section: Behaviour, layout: Layout) -> Figure:
-    shown = list(_measures(section))
-    figure, grid = panels(len(shown), columns=3, height=2.3)
-    for axes, (title, table, column) in zip(grid, shown, strict=True):
-        _dots(axes, layout.join(table).dropna(subset=column), column, layout)
-        axes.set_ylabel(title)
+    """Each person, and each cell's mean with its 95% confidence interval."""
+    shown = [(title, section.behaviour, name) for name, title in section.measures.items()]
+    if len(phases := section.phase_accuracy) and not section.is_aligned:
+        shown += [(f"Accuracy, {p}", rows, "accuracy") for p, rows in phases.groupby("phase")]
+    figure, grid = panels(len(shown), height=2.1)
+    for axes, (title, people, column) in zip(grid, shown, strict=True):
+        keys = list(people.columns.intersection(["group", "condition"]))
+        means = people.groupby(keys, as_index=False)[column].agg(["mean", "sem", "count"])
+        margin = stats.t.ppf(0.975, means["count"] - 1) * means["sem"]
+        means = means.assign(low=means["mean"] - margin, high=means["mean"] + margin)
+        layout.dots(axes, means, people, column)
+        axes.set_title(caption(title, 28))
     legend(figure)
     return figure
-
-
-def _measures(section: Behaviour) -> Iterator[tuple[str, pd.DataFrame, str]]:
-    behaviour, phases = section.behaviour, section.phase_accuracy
-    names = ["accuracy", "win_stay", "lose_shift", "perseverative_errors"]
-    if section.is_aligned:
-        names += ["errors_before_switch", "regressive_errors"]
-    elif len(phases):
-        for phase, rows in phases.groupby("phase"):
-            yield f"Accuracy, {phase}", rows, "accuracy"
-    for name in names:
-        if name in behaviour and behaviour[name].notna().any():
-            yield MEASURES[name], behaviour, name
-
-
-def _dots(axes: Axes, table: pd.DataFrame, column: str, layout: Layout) -> None:
-    """Each person, and each cell's mean with its 95% confidence interval."""
-    rng = np.random.default_rng(0)
-    places = list(dict.fromkeys(table["panel"]))
-    shift, width = offsets(layout.colours)
-    for (place, level), rows in table.groupby(["panel", "level"], sort=False):
-        x, values = places.index(place) + shift[str(level)], rows[column]
-        colour = layout.colours.get(str(level), PALETTE[0])
-        jitter = rng.uniform(-0.3, 0.3, len(values)) * width
-        axes.plot(
-            x + jitter,
-            values,
-            ".",
-            color=colour,
-            alpha=min(0.4, 20 / len(values) + 0.05),
-            ms=3,
-            mew=0,
-        )
-        margin = stats.t.ppf(0.975, len(values) - 1) * values.sem()
-        axes.errorbar(
-            x, values.mean(), margin, fmt="o", ms=3.5, color="black", mfc=colour, lw=1, label=level
-        )
-    name_ticks(axes, [caption(place) for place in places])

@@ -4,12 +4,14 @@ from collections.abc import Iterator
 
 from flexfit.analyses.convergence import Convergence
 from flexfit.analyses.section import Run
-from flexfit.report.chapter import MOST_NAMED, Finding, listed
+from flexfit.report.chapter import MOST_NAMED, Finding, counted, listed
 
 
 def findings(section: Convergence, _: Run) -> Iterator[Finding]:
     if section.diagnostics["converged"].all():
-        yield Finding("Every fit of the main analysis converged.", "opening")
+        which = "Every fit" if len(section.diagnostics) > 1 else "The fit"
+        where = " of the main analysis" * (len(section.variation_diagnostics) > 0)
+        yield Finding(f"{which}{where} converged.", "opening")
     fits = (
         section.variation_diagnostics if len(section.variation_diagnostics) else section.diagnostics
     )
@@ -18,8 +20,8 @@ def findings(section: Convergence, _: Run) -> Iterator[Finding]:
         names += " (" + fits["variation"] + ")"
     if len(failed := (names + " (" + fits["misses"] + "). " + fits["cause"])[~fits["converged"]]):
         yield Finding(
-            f"{len(failed)} of {len(fits)} fits did not converge. Results built on them are "
-            "marked, and no winner or effect is declared from them.",
+            f"{len(failed)} of {counted(len(fits), 'fit')} did not converge. Results built on "
+            f"{'them' if len(failed) > 1 else 'it'} are marked, and support no winner or effect.",
             "caution",
         )
         for text in failed[:MOST_NAMED]:

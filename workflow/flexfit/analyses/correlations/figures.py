@@ -10,6 +10,7 @@ from scipy import stats
 
 from flexfit.analyses.correlations import RankCorrelations
 from flexfit.analyses.section import Figures, Run
+from flexfit.analyses.wording import cell
 from flexfit.report.style import GREY, colours, name_ticks, panels
 
 MOST_HEAT_MAPS = 18
@@ -85,4 +86,4 @@ def _heat_maps(correlations: pd.DataFrame, labels: dict[str, str]) -> Figure:
 
 
 def _where(test: pd.Series) -> str:
-    return fill(", ".join(test[key] for key in ("group", "condition") if key in test), 34)
+    return fill(cell(test, True, "{}"), 34)

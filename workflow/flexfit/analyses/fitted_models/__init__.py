@@ -1,5 +1,7 @@
 """Which models were fitted to whom, with their equations and priors. It has text and no job."""
 
+import pandas as pd
+
 from flexfit.analyses.section import Section
 from flexfit.analyses.study import Study
 from flexfit.models.cards import Model
@@ -10,6 +12,21 @@ class FittedModels(Section):
     @staticmethod
     def equations(model: Model) -> dict[str, list[tuple[str, str]]]:
         return typeset(model)
+
+    @staticmethod
+    def parameters(model: Model, has_slopes: bool) -> pd.DataFrame:
+        rows = []
+        for name, p in model.parameters.items():
+            meaning = ": ".join(filter(None, [p.meaning, p.explanation]))
+            row = {"parameter": f"{p.symbol} ({name})", "meaning": meaning}
+            if p.fixed is not None:
+                rows.append(row | {"range": f"fixed at {p.fixed:g}"})
+                continue
+            row["range"] = "{:g} to {:g}".format(*p.range)
+            row["prior on μ"] = f"N({p.mu_location:g}, {p.mu_scale:g})"
+            row["prior on σ"] = f"half-N(0, {p.sigma_scale:g})"
+            rows.append(row | {"prior on slopes": f"N(0, {p.slope_scale:g})"})
+        return pd.DataFrame(rows).drop(columns=[] if has_slopes else "prior on slopes")
 
     @classmethod
     def applies(cls, study: Study) -> bool:

@@ -20,6 +20,21 @@ class Headlines(Tables):
         """The best model over all strata."""
         return self.model_ranking.query("best")["model"].iloc[0]
 
+    @property
+    def headlined(self) -> list[str]:
+        """Each stratum's model, and the one that compares strata with different models."""
+        return list(dict.fromkeys([*self.headline_models["model"], self.headline]))
+
+    def of_headlines(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Each group's rows under its stratum's model."""
+        return table.merge(self.headline_models[["group", "model"]])
+
+    def tied_in(self, groups: Iterable[str]) -> list[str]:
+        """The models that are not clearly worse than the best in these groups' strata."""
+        strata = set(self.headline_models.set_index("group")["stratum"][list(groups)])
+        ranking = self.stratum_ranking.query("stratum in @strata")
+        return list((ranking if len(strata) == 1 else self.model_ranking).query("tied")["model"])
+
     def headline_of(self, groups: Iterable[str]) -> str:
         """The model that these groups' strata share, or else the best over all strata."""
         models = self.headline_models.set_index("group")["model"][list(groups)]
@@ -34,8 +49,3 @@ class ModelComparison(Section, Headlines):
     model_weights: pd.DataFrame
     model_frequencies: pd.DataFrame = NO_TABLE
     model_probabilities: pd.DataFrame = NO_TABLE
-
-    @property
-    def best(self) -> pd.DataFrame:
-        """Each `group` with its best-scoring `model`."""
-        return self.model_weights.query("best")[["group", "model"]]

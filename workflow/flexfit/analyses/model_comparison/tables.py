@@ -48,7 +48,7 @@ def headlines(scores: pd.DataFrame, analysis: Analysis) -> Headlines:
         table["headlined"] = kept if kept.any() else table["best"]
         rankings.append(labelled_first(table, stratum=stratum))
     strata = pd.concat(rankings, ignore_index=True)
-    chosen = groups.merge(strata.query("headlined")[["stratum", "model"]])
+    chosen = groups.merge(strata.query("headlined")[["stratum", "model", "reliable"]])
     return Headlines(model_ranking=overall, stratum_ranking=strata, headline_models=chosen)
 
 

@@ -1,58 +1,59 @@
-"""Whether the models beat a coin, and where they miss the behaviour."""
+"""Whether the headline models beat a guess, and where they miss the behaviour."""
 
 from collections.abc import Iterator
 
 import pandas as pd
 from scipy.special import bdtrc
 
+from flexfit.analyses.behaviour.findings import subject
 from flexfit.analyses.model_comparison import ModelComparison
-from flexfit.analyses.predictions import Predictions
+from flexfit.analyses.predictions import FREE, Predictions
 from flexfit.analyses.section import Run
-from flexfit.models.cards import Model
-from flexfit.report.chapter import Finding, listed
-from flexfit.tasks.bandits import MEASURES
+from flexfit.analyses.wording import cell
+from flexfit.report.chapter import Finding, decimals, estimate, listed, number
+
+WORST = 3  # misses that are spelt out
 
 
 def findings(section: Predictions, run: Run) -> Iterator[Finding]:
-    comparison = run.section(ModelComparison)
-    yield from _chance(section.predictive_tests, comparison.best)
-    yield from _failed_checks(section.predicted_behaviour.merge(comparison.best))
-    if len(section.simulated_differences):
-        yield from _missed_gaps(
-            section.simulated_differences, run.study.models[comparison.headline]
-        )
+    comparison, labels = run.section(ModelComparison), run.study.labels
+    several = len(run.study.main.sizes) > 1
+    pairs = [each for each in run.study.main.comparisons if each.kind == "groups"]
+    for name in comparison.headlined:
+        own, label = section.of_model(name), labels[name]
+        yield from _chance(comparison.of_headlines(own.predictive_tests), label, several)
+        yield from _checks(comparison.of_headlines(own.predicted_behaviour), label, several)
+        if len(gaps := own.simulated_differences):
+            judged = [each.name for each in pairs if comparison.headline_of(each.groups) == name]
+            yield from _missed_gaps(gaps[gaps["contrast"].isin(judged)], label)
     guessers = section.participants_at_chance
     if len(guessers) and (count := guessers["reliable"].sum()):
         yield Finding(
-            f"For {count} of the {run.study.main.sizes.sum()} participants, no model "
-            "predicts better than a coin. They are kept, and their estimates lean on their group's."
+            f"For {count} of the {run.study.main.sizes.sum()} participants, "
+            f"{'no model predicts' if len(labels) > 1 else 'the model predicts no'} better than a "
+            "guess. They are kept, and their estimates lean on their group's."
         )
 
 
-def _chance(tests: pd.DataFrame, best: pd.DataFrame) -> Iterator[Finding]:
-    tests = tests.merge(best).query("reliable")
-    if len(poor := tests["group"][~tests["above_chance"]]):
+def _chance(tests: pd.DataFrame, label: str, several: bool) -> Iterator[Finding]:
+    for above, rows in tests.query("reliable").groupby("above_chance"):
+        where = f" in {listed(rows['group'])}" if several else ""
+        if not above:
+            yield Finding(f"{label} predicts not clearly better than chance{where}.")
+            continue
+        span = " to ".join(sorted({f"{a:.0%}" for a in rows["accuracy"].agg(["min", "max"])}))
         yield Finding(
-            f"Even the best-scoring model is not clearly better than chance in {listed(poor)}."
-        )
-    if len(good := tests[tests["above_chance"]]):
-        span = " to ".join(sorted({f"{a:.0%}" for a in good["accuracy"].agg(["min", "max"])}))
-        where = (
-            ""
-            if len(best) == 1
-            else " in every group"
-            if len(good) == len(best)
-            else f" in {listed(good['group'])}"
-        )
-        yield Finding(
-            f"The best-scoring model predicts left-out participants better than chance{where}. "
-            f"Its one-step-ahead draws match {span} of the observed choices."
+            f"{label} predicts left-out participants better than chance{where}. Its one-step-ahead "
+            f"draws match {span} of the observed choices.",
+            figure="predictions",
         )
 
 
-def _failed_checks(checks: pd.DataFrame) -> Iterator[Finding]:
-    """Says so if more observed measures lie outside their 95% HDIs than chance explains."""
+def _checks(checks: pd.DataFrame, label: str, several: bool) -> Iterator[Finding]:
+    """A model misses behaviour if more measures lie outside their 95% HDIs than chance explains."""
     checks = checks[checks["converged"] & (checks["measure"] != "error_rate")]
+    if checks.empty:
+        return
     failed = ~checks["observed"].between(checks["hdi_low"] - 1e-9, checks["hdi_high"] + 1e-9)
 
     def surprise(failures: pd.Series) -> float:
@@ -60,28 +61,47 @@ def _failed_checks(checks: pd.DataFrame) -> Iterator[Finding]:
 
     # One group's failures must not be lost among the other groups' passes.
     by_group = failed.groupby(checks["group"]).agg(surprise)
-    if surprise(failed) < 0.05 or (by_group * len(by_group) < 0.05).any():
-        measures = checks["measure"][failed].value_counts().index.map(MEASURES).str.lower()
-        groups = list(checks["group"][failed].unique())
+    misfit = surprise(failed) < 0.05 or (by_group * len(by_group) < 0.05).any()
+    verdict = "" if not failed.any() else " Chance alone explains that many misses."
+    if misfit:
+        verdict = (
+            " A right model misses about one in twenty, so this one fails to reproduce some "
+            "behaviour. Read its parameters with care."
+        )
+    yield Finding(
+        f"In {(~failed).sum()} of {len(checks)} predictive checks, the observed behaviour lies "
+        f"within {label}'s 95% HDI.{verdict}",
+        figure="simulated_behaviour",
+    )
+    distance = (checks["observed"] - checks["mean"]).abs() / checks["sd"]
+    for _, row in checks.loc[distance[failed & misfit].nlargest(WORST).index].iterrows():
+        free = row["method"] == FREE
         yield Finding(
-            f"The best-scoring model fails {failed.sum()} of {len(checks)} predictive checks: the "
-            f"observed value lies outside its 95% HDI for {listed(measures)}"
-            f"{'' if groups == ['all'] else f' in {listed(groups)}'}. A right model fails about "
-            "one in twenty, so this one misses some behaviour. Read its parameters with care."
+            f"{'Playing freely' if free else 'One step ahead'}, it puts {subject(row['measure'])}"
+            f"{cell(row, several, ' in {}')} at {_against(row)}.",
+            "detail",
+            "simulated_behaviour" if free else "predicted_behaviour",
         )
 
 
-def _missed_gaps(simulated: pd.DataFrame, headline: Model) -> Iterator[Finding]:
-    clear = simulated[
-        (simulated["model"] == headline.name)
-        & simulated["observed_is_clear"]
-        & simulated["converged"]
-    ]
-    if len(missed := clear[~clear["reproduced"]]):
-        places = missed.filter(["contrast", "condition"]).agg(", ".join, axis=1)
-        names = missed["measure"].map(MEASURES).str.lower() + " (" + places + ")"
+def _missed_gaps(gaps: pd.DataFrame, label: str) -> Iterator[Finding]:
+    missed = gaps[gaps["observed_is_clear"] & gaps["converged"] & ~gaps["reproduced"]]
+    distance = (missed["observed"] - missed["mean"]).abs() / missed["sd"]
+    if each := [
+        f"{subject(row['measure'])} ({', '.join(row.filter(['contrast', 'condition']))}), where it "
+        f"gives {_against(row)}"
+        for _, row in missed.loc[distance.nlargest(WORST).index].iterrows()
+    ]:
+        more = f"; nor in {len(missed) - WORST} more" if len(missed) > WORST else ""
         yield Finding(
-            f"Playing freely, {headline.label} does not reproduce the observed gap in "
-            f"{listed(names, 'or')}. Each gap is judged by its own 95% interval, so even a "
-            "right model misses some."
+            f"Playing freely, {label} does not reproduce the groups' gap in "
+            f"{'; nor in '.join(each)}{more}. Each gap is judged by its own interval, so even a "
+            "right model misses some.",
+            figure="simulated_behaviour",
         )
+
+
+def _against(row: pd.Series) -> str:
+    low, high = row["hdi_low"], row["hdi_high"]
+    observed = number(row["observed"], decimals(high - low))
+    return f"{estimate(row['mean'], low, high)} against an observed {observed}"

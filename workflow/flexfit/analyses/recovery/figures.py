@@ -39,14 +39,8 @@ def confusion(table: pd.DataFrame, labels: dict[str, str]) -> Figure:
         axes.imshow(matrix, cmap="Blues", vmin=0, vmax=1)
         for (row, place), value in np.ndenumerate(matrix.to_numpy()):
             text = "–" if np.isnan(value) else f"{value:.2f}"
-            axes.text(
-                place,
-                row,
-                text,
-                ha="center",
-                va="center",
-                color="white" if value > 0.6 else "black",
-            )
+            ink = "white" if value > 0.6 else "black"
+            axes.text(place, row, text, ha="center", va="center", color=ink)
         axes.set_yticks(range(len(labels)), list(labels.values()))
         name_ticks(axes, list(labels.values()))
         axes.set(

@@ -20,7 +20,8 @@ def findings(section: Recoveries, run: Run) -> Iterator[Finding]:
         if names:
             yield Finding(
                 f"This design cannot recover individual values of {model.label}'s "
-                f"{listed(names, 'or')} well."
+                f"{listed(names, 'or')} well.",
+                figure="recovery_parameters",
             )
     if len(study.models) > 1:
         table = section.recovery_models
@@ -30,9 +31,9 @@ def findings(section: Recoveries, run: Run) -> Iterator[Finding]:
             + (f" as fitted to {r.group}" if table["group"].nunique() > 1 else "")
             for r in table[table["confused"]].itertuples()
         ]
-        if pairs:
-            yield Finding(f"This design cannot reliably tell some models apart: {listed(pairs)}.")
-        else:
-            yield Finding(
-                "In simulation, no model won a fifth or more of another model's replicates."
-            )
+        yield Finding(
+            f"This design cannot reliably tell some models apart: {listed(pairs)}."
+            if pairs
+            else "In simulation, no model won a fifth or more of another model's replicates.",
+            figure="recovery_models",
+        )
