@@ -70,8 +70,8 @@ def learn_guide(hierarchy: Hierarchy, states: States, rough: bool = False) -> Gu
     spread, stiffness = (_covariance(a[:, :size]) for a in (moves, slopes - slopes.mean(axis=0)))
     root, inverse_root = _power(stiffness, 0.5), _power(stiffness, -0.5)
     whitening = _power(inverse_root @ _power(root @ spread @ root, 0.5) @ inverse_root, 0.5)
-    # Each direction is now as stiff as it is wide. A wide one is slow, so it gets as near to its own
-    # spread as the step allows, and steps shorten with the fourth root of the dimension.
+    # Each direction is now as stiff as it is wide. A wide one is slow, so it gets as near to its
+    # own spread as the step allows. Steps shorten with the fourth root of the dimension.
     width, axes = np.linalg.eigh(whitening @ stiffness @ whitening)
     boost = np.minimum(0.5 * np.sqrt(density.size) / width, width).clip(1)
     whitening = whitening @ axes * np.sqrt(boost) @ axes.T
