@@ -184,24 +184,25 @@ def _choice_is_side(trials: pd.DataFrame, data: Data) -> Iterator[str]:
     pairs = pd.DataFrame({"before": a_paid.groupby(trials["series"]).shift(), "now": a_paid})
     lasts = _effect(pairs, "before", "now")
     skilled = trials["won"].mean() > 0.55 + OVERWHELMING * 0.5 / np.sqrt(len(trials))
-    aimless = trials["stayed"].mean() < 1 / option_count(trials) + 0.07
+    # Staying, and all effects on it, shrink with the number of options.
+    chance = 1 / option_count(trials)
+    aimless = trials["stayed"].mean() < 1.14 * chance
+    unmoved = _is_nil(_effect(trials, "had_won", "stayed"), 0.2 * chance)
     if skilled and aimless and (lasts["effect"] + 2 * lasts["error"] < 0.12).any():
         yield (
             f"Column {data.columns.choice!r}: people win {trials['won'].mean():.0%} of trials, "
             f"yet their choices look like coin flips and neither option pays for long. {advice}"
         )
-    elif (
-        aimless and pays.empty and _is_nil(lasts) and _is_nil(_effect(trials, "had_won", "stayed"))
-    ):
+    elif aimless and pays.empty and _is_nil(lasts, 0.1) and unmoved:
         yield (
             f"Column {data.columns.choice!r}: the cohort as a whole ignores feedback, staying as "
             f"often after a loss as after a win, and neither option pays for long. {advice}"
         )
 
 
-def _is_nil(effect: pd.DataFrame) -> bool:
+def _is_nil(effect: pd.DataFrame, most: float) -> bool:
     """Whether an effect is shown to be small, and not merely not shown."""
-    return ((effect["effect"].abs() + 2 * effect["error"] < 0.1) & (effect["z"].abs() < 3)).any()
+    return ((effect["effect"].abs() + 2 * effect["error"] < most) & (effect["z"].abs() < 3)).any()
 
 
 def _restless_correct_option(trials: pd.DataFrame, data: Data) -> Iterator[str]:
