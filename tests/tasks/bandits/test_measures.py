@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from flexfit.analyses.behaviour.tables import observed_curves
 from flexfit.config.task import Criterion
 from flexfit.data.trials import Trials
-from flexfit.tasks.bandits import COUNTS, chance_levels
+from flexfit.tasks.bandits import COUNTS
 from flexfit.tasks.bandits.curves import curve_axes
 from flexfit.tasks.bandits.measures import behaviour_tables, measure
 from flexfit.tasks.bandits.task import Task
@@ -166,9 +166,3 @@ def test_criterion_measures_match_the_task_that_was_played(choices):
     answered = sum(c is not None for chosen in choices for c in chosen) or np.nan
     expected = [mean(reversals), 100 * sum(reversals) / answered, mean(learning)]
     assert [found[name][0] for name in COUNTS] == pytest.approx(expected, nan_ok=True)
-
-
-def test_guessers_score_the_chance_levels():
-    drawn = np.random.default_rng(0).integers([4, 2, 4], size=(1, 20_000, 3))
-    found, levels = measure(tidy(drawn.tolist(), 4)), chance_levels(4)
-    assert {name: found[name][0] for name in levels} == pytest.approx(levels, abs=0.015)

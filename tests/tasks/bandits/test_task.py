@@ -5,6 +5,8 @@ import pytest
 
 from flexfit.config.task import TaskDesign
 from flexfit.data.trials import Trials
+from flexfit.models.cards import load_model
+from flexfit.models.free_play import play
 from flexfit.tasks.bandits.schedules import Feedback, Game
 from flexfit.tasks.bandits.task import Task, contradictions
 
@@ -111,3 +113,14 @@ def test_a_criterion_that_the_trials_contradict_is_refused(key, value):
     assert not contradictions(criterion_task(), LEARNER)
     (problem,) = contradictions(criterion_task(**{key: value}), LEARNER)
     assert problem.startswith(f"task.criterion.{key}")
+
+
+def test_simulated_reversals_are_counted_as_the_game_triggered_them():
+    task = Task(Trials.planned(["p"], [""]), criterion_task(max_reversals=8))
+    values = np.tile([0.6, 2, 0], (1, 200, 1))
+    played = play(load_model("cu"), task.schedule(), values, np.random.default_rng(0))
+    marks = ["".join(map(str, row)) for row in played.chose_correct.astype(int)]
+    found = task.measure(played)
+    assert found["reversals"][:, 0].tolist() == [row.count("11") for row in marks]
+    assert found["trials_to_criterion"][:, 0].tolist() == [row.index("11") + 2 for row in marks]
+    assert found["reversals"].min() < found["reversals"].max() == 8

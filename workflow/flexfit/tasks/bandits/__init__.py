@@ -15,9 +15,3 @@ MEASURES = {
     "regressive_errors": "Regressive errors",
     **COUNTS,
 }
-
-
-def chance_levels(options: int) -> dict[str, float]:
-    """What someone who guesses would score, on the measures where the task plays no part."""
-    one = 1 / options
-    return {"accuracy": one, "win_stay": one, "lose_shift": 1 - one, "error_rate": 1 - one}
