@@ -55,7 +55,7 @@ def test_workbook_sheets(write):
     assert table.to_dict("index") == {4: {"id": "7", "iq": "99.5"}, 5: {"id": "007", "iq": ""}}
     book.copy_worksheet(sheet)
     book.save(path)
-    with pytest.raises(FlexfitError, match="people, people Copy all have .* Name one sheet"):
+    with pytest.raises(FlexfitError, match=r"people, people Copy all have .* Name one sheet"):
         read_table(path, ["id"])
     assert read_table(path, ["id"], sheet="people").equals(table)
 
