@@ -73,7 +73,7 @@ def test_only_the_true_difference_is_claimed(study):
     assert "τ (distractibility) is higher by" in text.partition("<b> − td in young: ")[2]
     assert "The indices identify τ (distractibility)" in text
     assert "They do not identify μ" in text
-    assert "No difference in λ (inner speech) holds, which is no evidence" in text
+    assert "in λ (inner speech)" in text.partition("no evidence that there is none")[2]
     assert not tables["contrasts"].query("parameter == 'mu'").identified.any()
     fitted = tables["predicted_indices"].query("measure == 'TE'")
     assert fitted.observed.tolist() == pytest.approx(fitted["mean"].tolist(), rel=0.1)

@@ -1,12 +1,19 @@
 """Card sorting as a task, and the attention model on it, against plain Python."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.special import ndtri
 from tasks.card_sorting import plain_agent, plain_attention
 
 from flexfit.analyses.loading import load_study
 from flexfit.config.study import Config
+from flexfit.analyses.parameters.contrasts import Populations
+from flexfit.analyses.predictions import FREE
+from flexfit.analyses.predictions.checks import check_predictions
+from flexfit.analyses.summaries import simultaneous_intervals
+from flexfit.config.models import Sampling
+from flexfit.inference.sampler import fit_hierarchy
 from flexfit.errors import FlexfitError
 from flexfit.models.free_play import play
 from flexfit.tasks import INDICES
@@ -90,6 +97,24 @@ def test_a_model_gets_each_persons_rules_misses_and_early_stop():
                 (category + 1, 0) if right and run == 9 else (category, (run + 1) * right)
             )
         assert errors == (outcome[128:256] < 0).sum()
+
+
+def test_a_planted_difference_in_p_is_found_and_the_indices_are_reproduced():
+    rng, centres = np.random.default_rng(2027), {"low": [0.8, 0.2, 1], "high": [0.8, 0.5, 1]}
+    table = pd.concat(plain_attention.people(16, c, rng).assign(arm=g) for g, c in centres.items())
+    table["participant"] = table["arm"] + table["participant"]
+    analysis = study_of(table, groups={"by": "arm", "contrast": {"arm": ["low", "high"]}}).main
+    fits = {g: fit_hierarchy(analysis.hierarchy(g, "attention"), Sampling(), 1) for g in centres}
+    assert all(fit.converged for fit in fits.values())
+    difference, _ = Populations(fits).difference(analysis.comparisons[0])
+    low, high = simultaneous_intervals(difference)
+    assert ((low > 0) | (high < 0)).tolist() == [False, True, False]
+    assert low[1] < -0.3 < high[1]
+
+    checks = check_predictions(fits["low"], None, seed=1)[0].predicted_behaviour
+    free = checks[checks["method"] == FREE].set_index("measure").loc[list(INDICES)]
+    assert free["observed"]["TE"] == (table.query("arm == 'low'")["correct"] == 0).sum() / 16
+    assert (abs(free["observed"] - free["mean"]) <= 3 * free["sd"]).all()
 
 
 @pytest.mark.parametrize(

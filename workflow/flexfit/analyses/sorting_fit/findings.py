@@ -76,16 +76,19 @@ def _differences(contrasts: pd.DataFrame) -> Iterator[Finding]:
             f"difference {row.hdi_low:.2g} to {row.hdi_high:.2g}).",
             "detail",
         )
+    allowed = []
     for name, rows in contrasts.query("reliable").groupby("parameter", sort=False):
         if not rows.credible.any():
             widest = rows[rows.simple][["hdi_low", "hdi_high"]].abs().max(axis=None)
-            yield Finding(
-                f"No difference in {PARAMETERS[name]} holds, which is no evidence that there is "
-                f"none: the 95% HDIs allow groups to differ by as much as {widest:.2g}.",
-                "detail",
-            )
+            allowed.append(f"{widest:.2g} in {PARAMETERS[name]}")
         elif not rows.simple.all() and rows.simple[rows.credible].all():
             yield Finding(
                 f"The data do not show that the gap in {PARAMETERS[name]} changes between strata.",
                 "detail",
             )
+    if allowed:
+        yield Finding(
+            "Where no difference holds, that is no evidence that there is none: the 95% HDIs "
+            f"allow groups to differ by as much as {listed(allowed)}.",
+            "detail",
+        )
