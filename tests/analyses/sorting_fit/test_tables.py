@@ -27,18 +27,16 @@ GROUPS = Groups(by=["dx", "age"], contrast={"dx": ["<b>", "td"]}, order={"age": 
 KINDS = (SortingIndices, SortingReplication, SortingFit)
 
 
-def analyse(config, groups, simulations, networks):
+def analyse(config, groups, simulations):
     whole = Config(card_sorting=config, groups=groups, simulated=True)
-    run = Run(
-        Study(whole, "", sorting=load(config, groups)[1]), sessions=simulations, networks=networks
-    )
+    run = Run(Study(whole, "", sorting=load(config, groups)[1]), sessions=simulations)
     for kind in KINDS:
         run.compute(kind)
     return run, {name: table for section in run.done.values() for name, table in section}
 
 
 @pytest.fixture(scope="module")
-def study(tmp_path_factory, simulations, networks):
+def study(tmp_path_factory, simulations):
     """Only the young patients differ, and only in τ."""
     cells = [(dx, age) for dx in ("td", "<b>") for age in ("young", "mid", "old")]
     groups = [
@@ -53,15 +51,15 @@ def study(tmp_path_factory, simulations, networks):
     design = Design(seed=1, groups=groups, procedure={"fms_after": 6})
     simulate_study(design).to_csv(path, index=False)
     config = CardSorting(indices=str(path), procedure=design.procedure)
-    return analyse(config, GROUPS, simulations, networks)
+    return analyse(config, GROUPS, simulations)
 
 
 @pytest.fixture(scope="module")
-def misfit(tmp_path_factory, simulations, networks):
+def misfit(tmp_path_factory, simulations):
     path = tmp_path_factory.mktemp("misfit") / "means.csv"
     path.write_text("n,CC_mean,CC_sd,PE_mean,PE_sd,NPE_mean,NPE_sd\n40,6,0,1,1,49,5\n")
     config = CardSorting(summaries=str(path), procedure={"fms_after": 6})
-    return analyse(config, Groups(), simulations, networks)
+    return analyse(config, Groups(), simulations)
 
 
 def test_only_the_true_difference_is_claimed(study):
@@ -70,7 +68,7 @@ def test_only_the_true_difference_is_claimed(study):
     assert credible[["contrast", "parameter"]].to_numpy().tolist() == [["<b> − td in young", "tau"]]
     assert credible.hdi_low.item() < 0.22 < credible.hdi_high.item()
     text = run.said(SortingFit)
-    assert "τ (distractibility) is higher by" in text.partition("<b> − td in young: ")[2]
+    assert "τ (distractibility) is higher" in text.partition("<b> − td in young: ")[2]
     assert "The indices identify τ (distractibility)" in text
     assert "They do not identify μ" in text
     assert "in λ (inner speech)" in text.partition("no evidence that there is none")[2]
@@ -123,9 +121,9 @@ def test_a_misfit_is_all_that_is_said_of_it(misfit):
     assert sentence.startswith("caution: No parameters of the inner-speech model fit the sample")
 
 
-def test_analysis_is_repeatable(misfit, simulations, networks):
+def test_analysis_is_repeatable(misfit, simulations):
     run, tables = misfit
-    _, again = analyse(run.study.config.card_sorting, Groups(), simulations, networks)
+    _, again = analyse(run.study.config.card_sorting, Groups(), simulations)
     for name, table in tables.items():
         pd.testing.assert_frame_equal(table, again[name])
 

@@ -49,7 +49,7 @@ def test_the_networks_have_the_papers_shape_and_read_all_64_cards(networks):
 
 
 def test_training_is_repeatable(networks):
-    assert (train_networks(seed=1).second.weights == networks.second.weights).all()
+    assert (train_networks.__wrapped__(1).second.weights == networks.second.weights).all()
 
 
 @pytest.mark.parametrize("rule", range(3))

@@ -7,14 +7,13 @@ from scipy.special import ndtri
 from tasks.card_sorting import plain_agent, plain_attention
 
 from flexfit.analyses.loading import load_study
-from flexfit.config.study import Config
-from flexfit.analyses.parameters.contrasts import Populations
 from flexfit.analyses.predictions import FREE
 from flexfit.analyses.predictions.checks import check_predictions
 from flexfit.analyses.summaries import simultaneous_intervals
 from flexfit.config.models import Sampling
-from flexfit.inference.sampler import fit_hierarchy
+from flexfit.config.study import Config
 from flexfit.errors import FlexfitError
+from flexfit.inference.sampler import fit_hierarchy
 from flexfit.models.free_play import play
 from flexfit.tasks import INDICES
 from flexfit.tasks.task import task_of
@@ -106,8 +105,8 @@ def test_a_planted_difference_in_p_is_found_and_the_indices_are_reproduced():
     analysis = study_of(table, groups={"by": "arm", "contrast": {"arm": ["low", "high"]}}).main
     fits = {g: fit_hierarchy(analysis.hierarchy(g, "attention"), Sampling(), 1) for g in centres}
     assert all(fit.converged for fit in fits.values())
-    difference, _ = Populations(fits).difference(analysis.comparisons[0])
-    low, high = simultaneous_intervals(difference)
+    first, second = (fit.draws("population_mean", 4000)[..., 0] for fit in fits.values())
+    low, high = simultaneous_intervals(first - second)
     assert ((low > 0) | (high < 0)).tolist() == [False, True, False]
     assert low[1] < -0.3 < high[1]
 

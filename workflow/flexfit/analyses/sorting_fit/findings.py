@@ -6,7 +6,7 @@ import pandas as pd
 
 from flexfit.analyses.section import Run
 from flexfit.analyses.sorting_fit import SortingFit
-from flexfit.report.chapter import Finding, listed
+from flexfit.report.chapter import Finding, estimate, listed
 from flexfit.tasks.card_sorting.memory import PARAMETERS
 
 
@@ -72,9 +72,10 @@ def _differences(contrasts: pd.DataFrame) -> Iterator[Finding]:
     for row in credible.itertuples():
         yield Finding(
             f"{row.contrast}: {PARAMETERS[row.parameter]} is "
-            f"{'higher' if row.mean > 0 else 'lower'} by {abs(row.mean):.2g} (95% HDI of the "
-            f"difference {row.hdi_low:.2g} to {row.hdi_high:.2g}).",
-            "detail",
+            f"{'higher' if row.mean > 0 else 'lower'}, with a difference of "
+            f"{estimate(row.mean, row.hdi_low, row.hdi_high)}.",
+            "effect",
+            "contrasts",
         )
     allowed = []
     for name, rows in contrasts.query("reliable").groupby("parameter", sort=False):

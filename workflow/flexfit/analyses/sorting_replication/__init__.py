@@ -8,7 +8,7 @@ from flexfit.analyses.section import Section
 class SortingReplication(Section):
     asked_by = ("fits_indices",)
     settings = ("card_sorting", "groups", "seed")
-    uses = ("sessions", "networks")
+    uses = ("sessions",)
 
     best_fits: pd.DataFrame
     model_vs_data: pd.DataFrame

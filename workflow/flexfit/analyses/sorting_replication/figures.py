@@ -9,13 +9,13 @@ from flexfit.analyses.sorting_replication import SortingReplication
 from flexfit.report.style import PAGE_WIDTH, colours, legend
 from flexfit.tasks.card_sorting import cards
 from flexfit.tasks.card_sorting.agent import reconstruct
-from flexfit.tasks.card_sorting.networks import Networks
+from flexfit.tasks.card_sorting.networks import Networks, train_networks
 
 _SHOWN_CARDS = np.array([*cards.TARGETS, 8, 30, 51, 13, 38, 57], dtype=np.uint8)
 
 
 def draw(section: SortingReplication, run: Run) -> Figures:
-    yield "reconstructions", _reconstructions(run.networks())
+    yield "reconstructions", _reconstructions(train_networks(run.study.config.seed))
     yield "memory_traces", _memory_traces(section.memory_traces)
 
 

@@ -15,6 +15,7 @@ from flexfit.tables import labelled_first
 from flexfit.tasks import INDICES
 from flexfit.tasks.card_sorting.agent import WholeAgent, trace
 from flexfit.tasks.card_sorting.memory import PARAMETERS, silenced
+from flexfit.tasks.card_sorting.networks import train_networks
 from flexfit.tasks.card_sorting.session import play
 
 RUNNERS_UP = 15
@@ -48,7 +49,7 @@ def compute(run: Run) -> SortingReplication:
     anova, post_hoc = _compare_groups({"data": samples, "model": intact}, levels)
     # One session of the whole agent, where silencing should matter most.
     group = max(best, key=lambda name: best[name][list(PARAMETERS).index("lambda")])
-    agent, seed = WholeAgent(run.networks()), rng.integers(2**32)
+    agent, seed = WholeAgent(train_networks(config.seed)), rng.integers(2**32)
     traces = [
         trace(agent, values, procedure, np.random.default_rng(seed)).assign(speech=speech)
         for speech, values in {"intact": best[group], "silenced": silenced(best[group])}.items()

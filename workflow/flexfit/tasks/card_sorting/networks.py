@@ -1,6 +1,7 @@
 """The agent's two networks: the deep belief network that sees, and the MLP that speaks."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -60,6 +61,7 @@ class Networks:
         return int((read == cards.attributes(cards.CARDS).T).all(axis=1).sum())
 
 
+@cache
 def train_networks(seed: int) -> Networks:
     """Train both networks from the seed, and make sure that they have learned their tasks."""
     rng = np.random.default_rng(seed)
