@@ -44,7 +44,8 @@ def play(model: Model, schedule: Schedule, values: NDArray, rng: np.random.Gener
     for _, trials, _, found in _turns(model, schedule, values, int(rng.integers(2**31))):
         codes[:, trials] = np.broadcast_arrays(found.choice, found.correct, found.paid)
         outcome[trials] = found.outcome
-    choice, correct, paid = np.ascontiguousarray(codes.swapaxes(1, 2))
+    by_set: NDArray = np.ascontiguousarray(codes.swapaxes(1, 2))
+    choice, correct, paid = by_set
     # Correct options that are the same in every set are then measured only once.
     correct = correct[0] if (correct == correct[0]).all() else correct
     inputs = dict(planned.inputs)

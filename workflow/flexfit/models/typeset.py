@@ -30,7 +30,7 @@ def typeset(model: Model) -> dict[str, list[tuple[str, str]]]:
     utility = ast.parse(f"beta * ({shift})", mode="eval").body
     for card in (card for card in model.cards if card.bias != "0"):
         utility = ast.BinOp(utility, ast.Add(), card.entry("bias").expression())
-    rules = [ast.Call(ast.Name("exp"), [utility])]
+    rules: list[ast.expr] = [ast.Call(ast.Name("exp"), [utility])]
     rules += [card.entry("chance").expression() for card in model.cards if card.chance]
     chance = _symbol("chance") if rules[1:] else _symbol("P") + _brackets(_symbol("option"))
     choice = [(chance + _tag("mo", "∝") + _math(rule, symbols), "") for rule in rules]

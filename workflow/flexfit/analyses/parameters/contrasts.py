@@ -94,7 +94,7 @@ def differences(
             own = [fits[group] for group in groups]
             pooled = np.average(variances, axis=0, weights=[fit.hierarchy.n_people for fit in own])
             details: dict[str, object] = {"adjusted": adjusted and name in model.personal}
-            yield Estimand(comparison, own, name, np.sum(terms, axis=0), np.sqrt(pooled), details)
+            yield Estimand(comparison, own, name, np.array(terms).sum(0), np.sqrt(pooled), details)
 
 
 def verdicts(estimands: list[Estimand], headline: Headline | None = None) -> pd.DataFrame:

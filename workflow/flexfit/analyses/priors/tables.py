@@ -55,8 +55,8 @@ def prior_sensitivity(found: list[Estimand]) -> pd.DataFrame:
     for each in found:
         log_prior = sum(fit.log_prior(len(each.draws)) for fit in each.fits)
         powers = 1 / POWER, POWER
-        weights = (np.exp(array_stats.power_scale_lw(log_prior, alpha=p))[None] for p in powers)
-        moved = float(array_stats.power_scale_sense(each.draws[None], *weights, *powers))
+        lower, upper = (np.exp(array_stats.power_scale_lw(log_prior, p))[None] for p in powers)
+        moved = float(array_stats.power_scale_sense(each.draws[None], lower, upper, *powers))
         checks = {"sensitivity": moved, "sensitive": moved > SENSITIVE, "converged": each.converged}
         rows.append(each.labels | checks)
     return pd.DataFrame(rows)

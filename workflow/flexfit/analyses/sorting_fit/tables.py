@@ -37,7 +37,7 @@ def compute(run: Run) -> SortingFit:
         "group_parameters": estimates,
         "contrasts": _contrasts(compared, draws, estimates.merge(diagnostics)),
     }
-    for kind in filter(run.has, (Convergence, Parameters)):
+    for kind in [kind for kind in (Convergence, Parameters) if run.has(kind)]:
         for name, theirs in run.section(kind).present().items():
             if name in shared:
                 shared[name] = pd.concat([theirs, shared[name]], ignore_index=True)

@@ -113,7 +113,7 @@ def follow(hits: NDArray, feedback: NDArray, procedure: Procedure) -> tuple[NDAr
     for _ in range(procedure.categories):
         tried = {
             rule: _category(hits[start:, rule], feedback[start:], procedure.run)
-            for rule in (order[-1] + np.arange(1, 4)) % 3
+            for rule in [(order[-1] + ahead) % 3 for ahead in (1, 2, 3)]
         }
         order.append(max(tried, key=lambda candidate: tried[candidate][0]))
         start += tried[order[-1]][1]
@@ -126,5 +126,5 @@ def _category(right: NDArray, feedback: NDArray, run: int) -> tuple[float, int]:
     """Under one rule, the cards before the feedback first differs, and those in the category."""
     place = np.arange(len(right))
     completing = np.flatnonzero(place - latest(~right) == run)
-    length = completing[0] + 1 if len(completing) else len(right)
+    length = int(completing[0]) + 1 if len(completing) else len(right)
     return min(place[:length][(right == 1 - feedback)[:length]], default=np.inf), length

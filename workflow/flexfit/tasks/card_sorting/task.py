@@ -36,9 +36,8 @@ class SortingTask(Task):
         real = self.trials
         hits, right = _matches(real) == real.choice[:, None], (real.outcome > 0).astype(float)
         sessions = (np.split(values, real.offset[1:]) for values in (hits, right))
-        return np.transpose(
-            [follow(*own, self.procedure)[0] for own in zip(*sessions, strict=True)]
-        )
+        orders = [follow(h, r, self.procedure)[0] for h, r in zip(*sessions, strict=True)]
+        return np.transpose(orders)
 
     @cached_property
     def _finished(self) -> NDArray:
