@@ -77,6 +77,7 @@ def main() -> None:
     }
     cohorts |= {f"simulated {seed}": hard_cohort(seed) for seed in range(arguments.simulated)}
     cases = [(*cohort, model) for cohort, model in product(cohorts.items(), arguments.models)]
+    cases += [(*each, "rw+guessing") for each in cohorts.items() if "bagley" in each[0]]
     table = pd.DataFrame(each_on_a_core(judge, cases, arguments.workers))
     print(
         f"Of {len(table)} fits:",

@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 
 import flexfit
+from flexfit.analyses.loading import load_study
 from flexfit.config.section import read_yaml
+from flexfit.config.study import Config
 from flexfit.data.trials import Trials
 from flexfit.inference.hierarchy import Hierarchy
 from flexfit.models.cards import Model, load_model
@@ -31,6 +33,8 @@ POPULATIONS = {
     "hgf": {"omega": (-2.5, 0.7), "beta": (4, 2), "alpha": (0, 0.1)},
 }
 PUBLIC_GROUPS = {"ds000222": "young", "dezfouli2019": "Healthy", "verharen2020": None}
+# Shipped examples, each with the group and the model that is timed.
+EXAMPLES = {"zorowitz2023": ("attentive", "rp"), "gagne2020": ("all", "magnitude")}
 
 
 def with_hbayesdm_priors(name: str) -> Model:
@@ -40,13 +44,17 @@ def with_hbayesdm_priors(name: str) -> Model:
     return load_model({"name": name, "parameters": parameters | {"alpha": {"fixed": 0}}})
 
 
-def public_trials(name: str) -> pd.DataFrame:
-    config = read_yaml(ROOT / "tests" / "public" / f"{name}.yaml")
+def public_config(name: str, folder: str = "tests/public") -> dict:
+    config = read_yaml(ROOT / folder / f"{name}.yaml")
     for key in config["data"].keys() & {"trials", "participants"}:
         config["data"][key] = config["data"][key].replace(
             "data", os.environ["FLEXFIT_PUBLIC_DATA"], 1
         )
-    return flexfit.load_trials(config)
+    return config
+
+
+def public_trials(name: str) -> pd.DataFrame:
+    return flexfit.load_trials(public_config(name))
 
 
 def trials_of(cohort: str, model: str, seed: int) -> pd.DataFrame:
@@ -66,6 +74,9 @@ def trials_of(cohort: str, model: str, seed: int) -> pd.DataFrame:
 
 
 def hierarchy_of(cohort: str, model: str, priors: str, seed: int) -> Hierarchy:
+    if cohort in EXAMPLES:
+        config = Config.parse(public_config(cohort, "config/examples"), cohort)
+        return load_study(config).main.hierarchy(*EXAMPLES[cohort])
     card = with_hbayesdm_priors(model) if priors == "hBayesDM" else load_model(model)
     source = {"rw": "cu", "hgf_theta": "hgf"}.get(model, model)
     trials = Trials.from_frame(trials_of(cohort, source, seed))

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.sampling import hbayesdm, stan_runs
-from benchmarks.sampling.cohorts import hierarchy_of
+from benchmarks.sampling.cohorts import EXAMPLES, hierarchy_of
 from benchmarks.sampling.cores import each_on_a_core
 from benchmarks.sampling.outcome import Outcome
 
@@ -53,7 +53,8 @@ def compete(entry: Entry) -> dict:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cohorts", nargs="+", default=COHORTS)
+    parser.add_argument("--cohorts", nargs="+", default=[*COHORTS, *EXAMPLES])
+    parser.add_argument("--models", nargs="+", default=MODELS)
     parser.add_argument("--seeds", type=int, default=1)
     parser.add_argument("--workers", type=int, default=2)
     arguments = parser.parse_args()
@@ -62,7 +63,8 @@ def main() -> None:
         if cohort == "hBayesDM":
             todo += [Entry("126x80", model, cohort, seed, cohort) for model in hbayesdm.PROGRAMS]
         else:
-            todo += [Entry(cohort, model, "flexfit", seed, "NumPyro") for model in MODELS]
+            models = EXAMPLES[cohort][1:] if cohort in EXAMPLES else arguments.models
+            todo += [Entry(cohort, model, "flexfit", seed, "NumPyro") for model in models]
     table = pd.DataFrame(each_on_a_core(compete, todo, arguments.workers))
     print(table.to_string(float_format="{:.3g}".format))
     print(

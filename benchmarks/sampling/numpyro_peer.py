@@ -73,41 +73,86 @@ RULES = {
 }
 
 
+def _two_options(name: str, p: dict, trials: dict) -> Any:
+    """One over the chance of each choice, as (trial, series). It is constant for a miss."""
+    step, start = RULES[name]
+    a, b = trials["chosen"].swapaxes(0, 1)
+    state = tuple(jnp.full(a.shape[1], value, float) for value in start)
+    gap = jax.lax.scan(lambda s, trial: step(p, s, *trial), state, (a, b, trials["outcome"]))[1]
+    # The cap guards the product, and is only reached where the density is nil anyway.
+    return 1 + jnp.exp(jnp.minimum((b - a) * p["beta"] * (gap - p["alpha"]), 60))
+
+
+def _rp_of_several(_: str, p: dict, trials: dict) -> Any:
+    def step(values: Any, trial: tuple) -> tuple:
+        chosen, outcome = trial
+        own = (chosen * values).sum(axis=0)
+        change = jnp.where(outcome > 0, p["eta_rew"], p["eta_pun"]) * (outcome - own)
+        return values + chosen * change, (values - own) * chosen.sum(axis=0)
+
+    start = jnp.zeros(trials["chosen"].shape[1:])
+    gaps = jax.lax.scan(step, start, (trials["chosen"], trials["outcome"]))[1]
+    return jnp.exp(p["beta"] * gaps).sum(axis=1)
+
+
+def _magnitude(_: str, p: dict, trials: dict) -> Any:
+    a, b = trials["chosen"].swapaxes(0, 1)
+
+    def step(belief: Any, trial: tuple) -> tuple:
+        rate, paid = trial
+        return belief + rate * (paid - belief), belief
+
+    paid = ((a - b) * trials["outcome"] > 0) * 1.0
+    belief = jax.lax.scan(step, jnp.full(a.shape[1], 0.5), (p["eta"] * (a + b), paid))[1]
+    offers = trials["magnitude"][:, 0] - trials["magnitude"][:, 1]
+    gap = p["weight"] * (2 * belief - 1) + (1 - p["weight"]) * offers
+    return 1 + jnp.exp(jnp.minimum((b - a) * p["beta"] * gap, 60))
+
+
+def _effects(hierarchy: Hierarchy) -> Any:
+    """Non-centred, as (effect, person)."""
+    (priors, _), at, count = hierarchy.priors, hierarchy.places, hierarchy.n_effects
+    mean = numpyro.sample("mu", distributions.Normal(*priors[at.mu].T))[:, None]
+    sigma = numpyro.sample("sigma", distributions.HalfNormal(priors[at.sigma, 1]))
+    z = numpyro.sample("z", distributions.Normal(jnp.zeros((count, hierarchy.n_people))))
+    if at.slope.size:
+        slope = numpyro.sample("slope", distributions.Normal(0, priors[at.slope, 1]))
+        mean += slope @ hierarchy.covariates.T
+    parts = jnp.split(z, np.flatnonzero(hierarchy.level_of == 0)[1:])
+    for index, part in enumerate(parts):
+        if len(part) > 1:
+            parts[index] = numpyro.sample(f"r{index}", distributions.LKJCholesky(len(part))) @ part
+    return mean + sigma[:, None] * jnp.concatenate(parts)
+
+
 def _model(hierarchy: Hierarchy) -> Callable[[], None]:
     series, card = hierarchy.series, hierarchy.model
     position = np.arange(-(-series.length.max() // TRIALS_PER_LOG) * TRIALS_PER_LOG)[:, None]
     real = position < series.length
-    choice, outcome = (
-        a[np.where(real, series.offset + position, 0)] * real * 1.0
-        for a in (np.array([0, 1, -1])[series.choice], series.outcome)
-    )
-    step, start = RULES[card.name]
-    low, high = np.transpose([p.range for p in card.free.values()])[..., None, None]
-    scales = np.array([p.sigma_scale for p in card.free.values()])[:, None]
+    index = np.where(real, series.offset + position, 0)
+    chosen = (series.choice[index] * real)[:, None] == np.arange(1, 1 + card.options)[:, None]
+    trials = {"chosen": chosen * 1.0, "outcome": series.outcome[index] * real * 1.0}
+    trials |= {name: values[index].swapaxes(1, 2) for name, values in series.inputs.items()}
+    in_condition = series.trial_condition[index] == np.arange(hierarchy.n_conditions)[:, None, None]
+    low, high = np.transpose([p.range for p in card.free.values()])[:, hierarchy.parameter_of, None]
     fixed = {name: p.fixed for name, p in card.parameters.items() if p.fixed is not None}
-    cells = hierarchy.cells.shape
+    odds = _rp_of_several if card.options > 2 else _magnitude if series.inputs else _two_options
+
+    def by_series(values: Any, cells: np.ndarray) -> Any:
+        if series.block is None or len(set(cells)) == 1:
+            return values[cells[series.condition], series.participant]
+        return (in_condition * values[cells][:, None, series.participant]).sum(axis=0)
 
     def model() -> None:
-        mu = numpyro.sample("mu", distributions.Normal(jnp.zeros(cells)))
-        sigma = numpyro.sample("sigma", distributions.HalfNormal(scales * jnp.ones(cells)))
-        z = numpyro.sample("z", distributions.Normal(jnp.zeros((*cells, hierarchy.n_people))))
-        if cells[1] > 1:
-            z = numpyro.sample("r", distributions.LKJCholesky(cells[1]).expand(cells[:1])) @ z
-        values = low + (high - low) * jax.scipy.special.ndtr(mu[..., None] + sigma[..., None] * z)
-        p = fixed | dict(
-            zip(card.free, values[:, series.condition, series.participant], strict=True)
-        )
+        values = low + (high - low) * jax.scipy.special.ndtr(_effects(hierarchy))
+        cells = zip(card.free, hierarchy.cells, strict=True)
+        p = fixed | {name: by_series(values, own) for name, own in cells}
         if "log_theta" in p:
             p["theta"] = jnp.exp(p["log_theta"])
         # Or XLA may move these transforms inside the loop over trials.
-        p = jax.lax.optimization_barrier(p)
-        state = tuple(jnp.full(len(series.length), value, float) for value in start)
-        trials = ((choice > 0) * 1.0, (choice < 0) * 1.0, outcome)
-        gap = jax.lax.scan(lambda state, trial: step(p, state, *trial), state, trials)[1]
-        # The cap guards the product, and is only reached where the density is nil anyway.
-        against = jnp.minimum(-choice * p["beta"] * (gap - p["alpha"]), 60)
-        factors = (1 + jnp.exp(against)).reshape(-1, TRIALS_PER_LOG, len(series.length))
-        numpyro.factor("choices", -jnp.log(factors.prod(axis=1)).sum())
+        factors = odds(card.name, jax.lax.optimization_barrier(p), trials)
+        products = factors.reshape(-1, TRIALS_PER_LOG, len(series.length)).prod(axis=1)
+        numpyro.factor("choices", -jnp.log(products).sum())
 
     return model
 
@@ -184,8 +229,8 @@ def run(hierarchy: Hierarchy, seed: int) -> Outcome:
             break
         length, rounds = 2 * length, rounds + 1
     return summarise(
-        mu,
-        np.exp(log_sigma),
+        mu[..., hierarchy.cells],
+        np.exp(log_sigma)[..., hierarchy.cells],
         cpu_seconds=spent,
         gradient_seconds=spent / gradients,
         divergences=divergences,
