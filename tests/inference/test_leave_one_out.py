@@ -9,7 +9,7 @@ from scipy.special import logsumexp, ndtr
 
 from flexfit.config.models import Sampling
 from flexfit.config.simulation import Simulation
-from flexfit.inference import leave_one_out
+from flexfit.inference import integral, leave_one_out
 from flexfit.inference.cohorts import simulate_cohort
 from flexfit.inference.importance import bridge
 from flexfit.inference.integral import Integrand
@@ -100,14 +100,15 @@ def test_each_draw_has_its_own_share_of_guesses():
     assert found == pytest.approx(brute, abs=WORST_ERROR)
 
 
-def test_a_few_points_give_unbiased_changes(nine_effects):
+def test_a_few_points_give_unbiased_changes(nine_effects, monkeypatch):
     """Over the fit's draws, the mean ratio of likelihoods is that of the full integrals."""
+    monkeypatch.setattr(integral, "MIN_ESS", 300)  # noise in a ratio's divisor raises its mean
     population = nine_effects.population()
     moved = replace(population, mu=population.mu + 0.1, factor=1.3 * population.factor)
     for person in range(3):
         own = integrand(nine_effects, person)
         full = own.integrate(moved).log_likelihood - own.integrate(population).log_likelihood
-        assert np.exp(own.change(moved) - full).mean() == pytest.approx(1, abs=0.05)
+        assert np.exp(own.change(moved) - full).mean() == pytest.approx(1, abs=0.03)
 
 
 def test_a_population_packs_and_has_its_prior_density(nine_effects):

@@ -137,6 +137,7 @@ def test_simulating_does_not_write_over_other_data(tmp_path):
 def test_a_folder_that_0_2_0_wrote_is_taken_over(study, finished, receipt):
     results, key = study.folder / "results", "0123456789abcdef"
     (results / LEDGER).unlink()
+    (results / "references.bib").unlink()  # 0.2.0 wrote none
     gone = ["tables/old.csv", "regressors/cu/sub-9/beh/events.tsv"]
     work = ["work/study.pickle", "work/logs/check.log", f"work/fits/{key}.nc"]
     write(results, dict.fromkeys(gone + work, "old"))

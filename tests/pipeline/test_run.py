@@ -204,7 +204,7 @@ def test_conditions_covariates_and_regressors(tmp_path):
     study.build()
     tables = study.tables()
     assert tables["diagnostics"]["converged"].all()
-    assert set(tables["contrasts"]["kind"]) == {"groups", "conditions", "interaction"}
+    assert set(tables["contrasts"]["kind"]) == {"groups", "conditions", "interaction", "slopes"}
     assert set(tables["contrasts"].query("credible")["kind"]) == {"groups"}
     assert list(tables["covariate_gaps"]["participant"]) == ["sim0005"]
     assert set(tables["participant_parameters"].query("participant == 'sim0002'")["condition"]) == {
