@@ -53,13 +53,16 @@ def judge(case: tuple[str, Trials, str]) -> dict:
     hierarchy = Hierarchy(load_model(model), trials, np.zeros((len(trials.participants), 0)))
     fit = fit_hierarchy(hierarchy, Sampling(), 1)
     started, attrs = cpu_seconds(), fit.tree.attrs
-    reliable = score_fit(fit, Sampling(), 1)["reliable"].all()
+    scores = score_fit(fit, Sampling(), 1)
+    reliable = scores["reliable"].all()
     row = {"cohort": cohort, "model": model, "converged": fit.converged, "reliable": reliable}
     row |= {
         "fit_seconds": round(attrs["cpu_seconds"]),
         "score_seconds": round(cpu_seconds() - started),
     }
     print(*row.values(), attrs["misses"], attrs["cause"], flush=True)
+    if fit.converged and not reliable:
+        print(scores[~scores["reliable"]].to_string(), flush=True)
     return row
 
 

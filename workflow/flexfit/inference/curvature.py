@@ -27,6 +27,25 @@ def curvature(
     return hierarchy.by_person(height[: len(effects)]), slope[0], hessian + hessian.mT
 
 
+def implied_likelihood(
+    effects: NDArray, means: NDArray, covariance: NDArray, trust: float
+) -> tuple[NDArray, NDArray]:
+    """The shift and precision of exp(shift'x − x'precision x / 2), which would turn the population
+    into each participant's posterior if both were normal. All arrays begin with the draws.
+
+    `trust` is the share of the precision that the data add, on which the result counts.
+    """
+
+    def spread(draws: NDArray) -> NDArray:
+        centred = np.moveaxis(draws - draws.mean(axis=0, dtype=float), 0, -1)
+        return centred @ centred.mT / (len(draws) - 1)
+
+    prior = np.linalg.inv(covariance.mean(axis=0) + spread(means))
+    precision = trust * positive_part(np.linalg.pinv(spread(effects), hermitian=True) - prior)
+    centre = effects.mean(axis=0, dtype=float)
+    return np.matvec(precision + prior, centre) - np.matvec(prior, means.mean(axis=0)), precision
+
+
 def positive_part(symmetric: NDArray) -> NDArray:
     values, vectors = np.linalg.eigh(symmetric)
     return (vectors * values.clip(0)[..., None, :]) @ vectors.mT

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import logit
 
-from flexfit.inference.curvature import curvature, positive_part
+from flexfit.inference.curvature import curvature, implied_likelihood, positive_part
 from flexfit.inference.density import Density, Guide, States
 from flexfit.inference.hierarchy import Hierarchy
 from flexfit.inference.modes import find_modes, scattered
@@ -36,17 +36,14 @@ def first_guess(hierarchy: Hierarchy, count: int, rng: np.random.Generator) -> S
 
 
 def gaussian_likelihood(
-    hierarchy: Hierarchy, effects: NDArray, guess_share: NDArray | float, trust: float
+    hierarchy: Hierarchy, effects: NDArray, guess_share: NDArray | float
 ) -> tuple[NDArray, NDArray]:
-    """Each participant's shift and precision, from draws as (draw, participant, effect).
-
-    `trust` is the share of the likelihood's mean curvature that the Gaussian counts on.
-    """
+    """Each participant's shift and precision, from draws as (draw, participant, effect)."""
     _, slope, hessian = curvature(hierarchy, effects.astype(float), guess_share)
     # A rough likelihood has spikes, one of which would otherwise make the whole mean.
     size = np.abs(hessian).max(axis=(-1, -2))
     smooth = (size <= SPIKE * np.median(size, axis=0))[..., None]
-    precision = trust * positive_part(hessian.mean(axis=0, where=smooth[..., None]))
+    precision = TRUST * positive_part(hessian.mean(axis=0, where=smooth[..., None]))
     return slope.mean(axis=0, where=smooth) + np.matvec(precision, effects.mean(axis=0)), precision
 
 
@@ -54,11 +51,15 @@ def learn_guide(hierarchy: Hierarchy, states: States, rough: bool = False) -> Gu
     """A `rough` likelihood's pull on the sampler is limited, to a few times its usual size."""
     some = states.thinned(HESSIANS)
     guess_share = hierarchy.unpack(some.population).guess_share
-    shift, precision = gaussian_likelihood(hierarchy, some.effects, guess_share, TRUST)
-    limit = np.full(shift.shape, np.finfo(float).max)
-    if rough:
+    if rough:  # its curvature says nothing of its width
+        population = hierarchy.unpack(states.population)
+        means = population.means(hierarchy.covariates)
+        shift, precision = implied_likelihood(states.effects, means, population.covariance, TRUST)
         pull = np.abs(hierarchy.likelihood.with_gradient(some.effects.mT, guess_share)[1].mT)
         limit = 3 * np.nanquantile(pull, 0.9, axis=0)
+    else:
+        shift, precision = gaussian_likelihood(hierarchy, some.effects, guess_share)
+        limit = np.full(shift.shape, np.finfo(float).max)
     size = hierarchy.places.size
     centre = states.population.mean(axis=0)
     guide = Guide(centre, np.eye(size), shift, precision, np.ones_like(shift), limit)

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
 
-from flexfit.inference.curvature import positive_part
+from flexfit.inference.curvature import implied_likelihood
 from flexfit.inference.hierarchy import Hierarchy, Population
 from flexfit.inference.importance import (
     draw_student,
@@ -30,7 +30,7 @@ OWN_POINTS = (80, 32, 48, 96)  # added in turn to each draw whose ESS is too low
 # Then each set replaces the last and learns from it. After three, only if the check would fail.
 ADAPTED_POINTS = (256, 512, 1024, 2048, 4096, 8192, 16_384)
 OWN_DEGREES = 15
-TRUST = 0.8  # the share of the precision that the data add, on which own points count
+TRUST = 0.8  # so that own points are wider than the posterior
 NUMBERS_AT_ONCE = 128_000  # few enough to stay in the processor's cache
 
 
@@ -95,12 +95,10 @@ class Integrand:
         self._log_proposal = student_log_density(noise, SHARED_DEGREES) - np.linalg.slogdet(root)[1]
         self._as_learner = self._by_series(self._points)
 
-        # The likelihood is roughly exp(shift'x − x'precision x / 2), which is what would turn the
-        # population into the participant's posterior if both were normal.
         means = self._means(population)
-        prior = np.linalg.inv(population.covariance.mean(axis=0) + np.cov(means.T))
-        self._precision = TRUST * positive_part(np.linalg.inv(covariance) - prior)
-        self._shift = (self._precision + prior) @ mean - prior @ means.mean(axis=0)
+        self._shift, self._precision = implied_likelihood(
+            effects, means, population.covariance, TRUST
+        )
 
     def integrate(self, population: Population) -> Integrals:
         sums, points = self._shared_sums(population), np.full(len(population.mu), SHARED_POINTS)

@@ -29,6 +29,7 @@ CHAINS = 4
 WARM_UP = ((30, 5), (60, 6), (50, 7))  # each window's draws and tree depth
 ADAPT_DELTA = 0.8
 SHORTER_STEP = 0.6  # after a divergence
+ROUGH_STEP = 0.15  # the least that a rough likelihood starts with
 STRETCH, SHORT_STRETCH = 250, 10  # draws between jumps: for everyone, and for those in need
 STARTS, CANDIDATES = 8, 40  # for each participant, in the search for modes and in a jump
 STUCK_DRAWS = 100  # between independent ones, beyond which a participant counts as stuck
@@ -101,10 +102,13 @@ class _Run:
         self.ends, self.step_size = [seen[c : c + 1] for c in range(CHAINS)], 0.3
         for window, (count, depth) in enumerate(WARM_UP):
             self._learn(seen, search=window == 1)
-            stretches = self._advance(dict.fromkeys(range(CHAINS), count), depth, ADAPT_DELTA)
+            tuned_to = 0 if self.rough else ADAPT_DELTA
+            stretches = self._advance(dict.fromkeys(range(CHAINS), count), depth, tuned_to)
             steps = [stretch.statistics["step_size"][-1] for stretch in stretches]
             self.step_size = float(np.exp(np.log(steps).mean()))
             seen = States.joined([stretch.states[count // 4 :] for stretch in stretches])
+            if window and self.step_size < ROUGH_STEP:
+                self._find_cliff(seen)
             self._news(f"warming up, part {window + 1} of {len(WARM_UP)} done")
         self.seen = seen
 
@@ -154,15 +158,22 @@ class _Run:
             self.kept[chain], self.drawn[chain] = [], 0
             self.restarts += 1
 
+    def _find_cliff(self, seen: States) -> bool:
+        """No step is short enough for a cliff, so the step is not tuned to one. Jumps need no
+        gradient, and explore it instead."""
+        found = not self.rough and is_rough(self.runner.density, seen)
+        if found:
+            self.rough, self.step_size = True, max(ROUGH_STEP, self.step_size * SHORTER_STEP**0.5)
+            self._learn(seen, search=True)
+        return found
+
     def _mend_divergence(self, chains: list[int]) -> None:
         """Those chains start again from where they are. All go on with shorter steps."""
         self.tell("a chain diverged, so it starts again and all take shorter steps")
         self.seen = self._so_far()
-        # No step is short enough for a cliff. Jumps need no gradient, so they explore it instead.
-        found_cliff = not self.rough and is_rough(self.runner.density, self.seen)
-        self.rough |= found_cliff
-        self._learn(self.seen, search=found_cliff)
-        self.step_size *= SHORTER_STEP ** (0.5 if found_cliff else 1)
+        if not self._find_cliff(self.seen):
+            self._learn(self.seen, search=False)
+            self.step_size *= SHORTER_STEP
         self._restart(chains)
 
     def _news(self, text: str) -> None:
