@@ -53,7 +53,7 @@ def judge(case: tuple[str, Trials, str]) -> dict:
     hierarchy = Hierarchy(load_model(model), trials, np.zeros((len(trials.participants), 0)))
     fit = fit_hierarchy(hierarchy, Sampling(), 1)
     started, attrs = cpu_seconds(), fit.tree.attrs
-    scores = score_fit(fit, Sampling(), 1)
+    scores = score_fit(fit, Sampling(), 1, print)
     reliable = scores["reliable"].all()
     row = {"cohort": cohort, "model": model, "converged": fit.converged, "reliable": reliable}
     row |= {

@@ -13,8 +13,9 @@ from flexfit.inference.modes import find_modes, scattered
 
 HESSIANS, GRADIENTS = 64, 400  # the most draws at which each is taken
 TRUST = 0.9  # a skewed likelihood is flatter in its tail than its mean curvature says
+WALL = 10  # per posterior SD: a pull that is never limited, since a steep wall needs it
 SPIKE = 300  # times a participant's median curvature
-ROUGH = 60  # a gradient in the sampler's variables, where 1 is usual
+NUDGE, ROUGH = 0.01, 1  # on the probit scale; in the log-likelihood
 
 
 def first_guess(hierarchy: Hierarchy, count: int, rng: np.random.Generator) -> States:
@@ -56,7 +57,7 @@ def learn_guide(hierarchy: Hierarchy, states: States, rough: bool = False) -> Gu
         means = population.means(hierarchy.covariates)
         shift, precision = implied_likelihood(states.effects, means, population.covariance, TRUST)
         pull = np.abs(hierarchy.likelihood.with_gradient(some.effects.mT, guess_share)[1].mT)
-        limit = 3 * np.nanquantile(pull, 0.9, axis=0)
+        limit = np.maximum(3 * np.nanquantile(pull, 0.9, axis=0), WALL / states.effects.std(axis=0))
     else:
         shift, precision = gaussian_likelihood(hierarchy, some.effects, guess_share)
         limit = np.full(shift.shape, np.finfo(float).max)
@@ -81,11 +82,18 @@ def learn_guide(hierarchy: Hierarchy, states: States, rough: bool = False) -> Gu
     return replace(guide, whitening=whitening, scale=scale)
 
 
-def is_rough(density: Density, states: States) -> bool:
-    """Whether a gradient explodes just beyond the draws, as at a cliff in an HGF's likelihood."""
-    points, size = density.points(states.thinned(4 * GRADIENTS)), len(density.guide.centre)
-    points[:, size:] += 0.6 * (points[:, size:] - points[:, size:].mean(axis=0))
-    return not (np.abs(density(points)[1][:, size:]) < ROUGH).all()
+def is_rough(hierarchy: Hierarchy, states: States) -> bool:
+    """Whether, at the draws or just beyond, the gradient fails to predict the likelihood a tiny
+    step away. It does at a cliff in an HGF's likelihood, and not on a wall that is merely steep."""
+    some = states.thinned(2 * GRADIENTS)
+    stretch = np.resize([0, 0.6], len(some))[:, None, None]
+    here = some.effects + stretch * (some.effects - some.effects.mean(axis=0))
+    guess_share = hierarchy.unpack(some.population).guess_share
+    (low, first), (high, second) = (
+        hierarchy.likelihood.with_gradient(x.mT, guess_share) for x in (here, here + NUDGE)
+    )
+    error = hierarchy.by_person(high - low) - NUDGE * (first + second).sum(axis=1) / 2
+    return not (np.abs(error) < ROUGH).all()
 
 
 def _covariance(deviations: NDArray) -> NDArray:

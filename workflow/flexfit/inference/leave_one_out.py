@@ -86,7 +86,7 @@ def score_fit(
         if fit.converged and len(doubtful) <= sampling.max_refits:
             for number, person in enumerate(doubtful, 1):
                 tell(f"refit {number} of {len(doubtful)}, without a participant of high influence")
-                rows[person] |= scorer.refit(person, sampling, seed)
+                rows[person] |= scorer.refit(person, sampling, seed, tell)
     integrals = np.transpose([own.integrals.log_likelihood for own in plain])
     labelled = fit.by_chain(integrals, "participant").assign_coords(participant=series.participants)
     fit.tree["log_likelihood"] = labelled.to_dataset(name="choices")
@@ -156,7 +156,9 @@ class _Scorer:
             *smoothed(-np.logaddexp(here, source - np.log(scale).sum())),
         )
 
-    def refit(self, person: int, sampling: Sampling, seed: int) -> dict[str, float | bool]:
+    def refit(
+        self, person: int, sampling: Sampling, seed: int, tell: Callable[[str], None]
+    ) -> dict[str, float | bool]:
         others = self.hierarchy.of_participants(np.delete(range(self.hierarchy.n_people), person))
         shorter = sampling.model_copy(update={"draws": min(sampling.draws, REFIT_DRAWS)})
         refit = fit_hierarchy(others, shorter, seed)
@@ -167,4 +169,6 @@ class _Scorer:
         elpd, error = bridge(within.log_likelihood, without.log_likelihood)
         ess = min(within.low_ess, without.low_ess)
         reliable = refit.converged and ess >= MIN_ESS and error <= MAX_REFIT_ERROR
+        misses = refit.tree.attrs["misses"] or "nothing"
+        tell(f"that score has a standard error of {error:.2f}; the refit fell short on {misses}")
         return {"elpd": elpd, "integral_ess": ess, "refitted": True, "reliable": reliable}

@@ -161,7 +161,7 @@ class _Run:
     def _find_cliff(self, seen: States) -> bool:
         """No step is short enough for a cliff, so the step is not tuned to one. Jumps need no
         gradient, and explore it instead."""
-        found = not self.rough and is_rough(self.runner.density, seen)
+        found = not self.rough and is_rough(self.hierarchy, seen)
         if found:
             self.rough, self.step_size = True, max(ROUGH_STEP, self.step_size * SHORTER_STEP**0.5)
             self._learn(seen, search=True)
