@@ -97,6 +97,7 @@ class Sampling(Section):
     draws: int = Field(default=1000, ge=50, le=2000)
     """Draws per chain in the first round."""
     max_rounds: int = Field(default=8, ge=1, le=12)
-    """Most rounds of sampling. Each further round doubles the chains or restarts some."""
+    """Most rounds of sampling. Each further round doubles the chains. Chains that diverge may
+    start again as often, with shorter steps."""
     max_refits: int = Field(default=12, ge=0, le=20_000)
     """Most participants per fit whose score may be mended by refitting without them."""

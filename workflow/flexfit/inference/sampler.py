@@ -57,7 +57,7 @@ def fit_hierarchy(
     fit.tree.attrs |= asdict(diagnostics) | {
         "converged": int(not diagnostics.misses),
         "misses": ", ".join(diagnostics.misses),
-        "rounds": run.rounds,
+        "rounds": run.rounds + run.mends,
         "iterations": run.drawn[0],
         "sampler": f"guided with jumps every {run.stretch} draws",
         "divided_participants": int(run.divided.sum()),
@@ -91,7 +91,7 @@ class _Run:
         self.rng, self.rngs = rng, rng.spawn(CHAINS)
         self.kept: list[list[Stretch]] = [[] for _ in range(CHAINS)]
         self.drawn, self.thin = [0] * CHAINS, 1
-        self.rounds, self.restarts, self.gradients = 1, 0, 0
+        self.rounds, self.mends, self.restarts, self.gradients = 1, 0, 0, 0
         self.last_news = time.monotonic()
 
         # Participants with several modes need frequent jumps. Under a rough likelihood all do.
@@ -193,8 +193,8 @@ class _Run:
                 self.drawn[chain] += len(stretch)
                 if count := int(stretch.statistics["diverging"].sum()):
                     diverged[chain] = count
-            if diverged and self.rounds < max_rounds:
-                self.rounds += 1
+            if diverged and 1 + self.mends < max_rounds:
+                self.mends += 1
                 self._mend_divergence(list(diverged))
             else:
                 divergences += sum(diverged.values())
@@ -218,7 +218,7 @@ class _Run:
             diagnostics = Diagnostics.of(fit, divergences)
             left = min(MOST_DOUBLINGS - doublings, sampling.max_rounds - self.rounds)
             hopeless = doublings and diagnostics.shortfall > 2 * 2**left
-            if not diagnostics.misses or not left or hopeless:
+            if not diagnostics.misses or divergences or not left or hopeless:
                 return fit, diagnostics
             self.rounds += 1
             self.tell(f"short of the standard ({', '.join(diagnostics.misses)}); sampling on")
