@@ -16,6 +16,7 @@ from matplotlib.rcsetup import cycler
 
 # Okabe and Ito's palette, which stays distinct under colour blindness.
 PALETTE = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999"]
+PALETTE += ["#332288", "#882255", "#999933", "#663311"]  # for the few studies that need more
 GREY = "#666666"
 PAGE_WIDTH = 7.2  # inches: two journal columns
 
