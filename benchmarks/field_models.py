@@ -20,7 +20,7 @@ MODELS = ["wcu", "cu_rp", "pearce_hall", "hmm", "vkf", "magnitude", "hgf_bandit"
 MODELS += ["rw+forgetting+lapse", "rw+kernel+side_stickiness"]
 TASK = TaskDesign(trials=20, reversals_after=[7, 14])
 PEOPLE = 10
-SAMPLING = Sampling(draws=500, max_rounds=2)
+SAMPLING = Sampling(draws=500)
 
 
 def template() -> Template:
