@@ -37,10 +37,11 @@ def assert_close(table, expected):
 
 
 def test_three_options(fitted):
+    # From reference/zorowitz_quadrature.py, since a few people have a second mode that chains miss.
     _, fit = fitted("zorowitz2023", "attentive", "rp")
     assert_close(
         estimate_tables(fit).group_parameters.set_index("parameter"),
-        {"eta_rew": (0.697, 0.023), "eta_pun": (0.749, 0.016), "beta": (3.03, 0.12)},
+        {"eta_rew": (0.696, 0.022), "eta_pun": (0.742, 0.017), "beta": (3.05, 0.12)},
     )
 
 
