@@ -9,6 +9,7 @@ FITS = pd.DataFrame({"group": ["a", "b"], "model": "cu", "misses": ["R-hat 1.2",
     cause=["Try this.", ""],
     share_at_max_depth=0,
     low_ebfmi=False,
+    refits=0,
 )
 
 
@@ -40,7 +41,9 @@ def test_stans_own_warnings_are_cautions_and_no_failures():
 def test_an_unreliable_score_is_cautioned():
     text = said(FITS.assign(score_reliable=[True, False]))
     assert "caution: The leave-one-out score is unreliable for cu in b," in text
-    assert "did not converge" not in text
+    assert "did not converge" not in text and "sampling.max_refits" in text
+    refitted = said(FITS.assign(score_reliable=[True, False], refits=2))
+    assert "sampling.draws" in refitted and "max_refits" not in refitted
 
 
 def test_a_variations_failure_is_not_blamed_on_the_main_analysis():

@@ -160,7 +160,9 @@ class _Scorer:
         self, person: int, sampling: Sampling, seed: int, tell: Callable[[str], None]
     ) -> dict[str, float | bool]:
         others = self.hierarchy.of_participants(np.delete(range(self.hierarchy.n_people), person))
-        shorter = sampling.model_copy(update={"draws": min(sampling.draws, REFIT_DRAWS)})
+        # Where the fit needed longer chains, the refit must be able to double as far.
+        draws = max(REFIT_DRAWS, int(self.fit.tree.attrs["iterations"]) // 2)
+        shorter = sampling.model_copy(update={"draws": min(sampling.draws, draws)})
         refit = fit_hierarchy(others, shorter, seed)
         within, without = (
             self.integrands[person].integrate(population)

@@ -39,9 +39,11 @@ def findings(section: Convergence, _: Run) -> Iterator[Finding]:
             "same intervals.",
             "caution",
         )
-    if len(failed := names[fits["converged"] & ~fits["score_reliable"]]):
-        yield Finding(
-            f"The leave-one-out score is unreliable for {listed(failed)}, so no winner is "
-            "declared there. Raising sampling.max_refits may mend it.",
-            "caution",
-        )
+    doubted = fits["converged"] & ~fits["score_reliable"]
+    for key, where in {"max_refits": fits["refits"] == 0, "draws": fits["refits"] > 0}.items():
+        if len(failed := names[doubted & where]):
+            yield Finding(
+                f"The leave-one-out score is unreliable for {listed(failed)}, so no winner is "
+                f"declared there. Raising sampling.{key} may mend it.",
+                "caution",
+            )
