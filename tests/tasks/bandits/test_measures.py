@@ -106,6 +106,19 @@ def test_curves_around_reversals_match_a_loop(options, data):
     assert curve.to_dict() == pytest.approx({step: np.mean(flags) for step, flags in seen.items()})
 
 
+def test_a_right_models_draws_along_real_histories_have_the_real_measures():
+    rng, people, right = np.random.default_rng(0), 20_000, [0] * 5 + [1] * 10
+    real, drawn = np.zeros((2, people, 15), int)
+    for t in range(15):  # both repeat the real last choice four times in five
+        real[:, t], drawn[:, t] = real[:, t - 1] ^ (rng.random((2, people)) < 0.2)
+    one = tidy([[(0, True, best) for best in right]])
+    real, drawn = (replace(one, choice=np.int8(choices + 1)) for choices in (real, drawn))
+    observed, predicted = measure(real), measure(drawn, history=real)
+    for name in ("accuracy", "perseverative_errors", "errors_before_switch", "regressive_errors"):
+        gaps = predicted[name] - observed[name]
+        assert abs(gaps.mean()) < 4 * gaps.std() / np.sqrt(people), name
+
+
 def test_a_worked_example():
     right = [1] * 4 + [0] * 8
     run = list(zip([1, 0, 1, 1, 1, 1, 1, 0, 1, 0, 1, 1], [True] * 12, right, strict=True))

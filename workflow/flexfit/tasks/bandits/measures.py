@@ -49,7 +49,8 @@ def measure(
 ) -> dict[str, NDArray]:
     """Each measure by unit, after any axis of sets. It is NaN where it has no trials.
 
-    Staying and shifting are judged against `history`, which by default is the trials' own.
+    Each choice is judged against the earlier ones of `history`, which by default is the trials'
+    own. Only so do a right model's one-step-ahead draws match people on average.
     """
     past, unit = history or trials, Units(trials)
     last_choice, after_win = past.previous(past.choice), past.previous(past.outcome > 0)
@@ -63,15 +64,18 @@ def measure(
 
     scored, late = trials.scored, trials.after_a_reversal
     # Only a choice of the option that was correct before the reversal is perseverative.
-    error = scored & (trials.choice == trials.formerly_correct)
-    repeats = error & trials.previous(error) & ~trials.reversal
-    in_a_run = repeats | np.roll(repeats, -1, axis=-1)
-    has_switched = latest(trials.chose_correct) >= trials.phase_start
+    error, past_error = (scored & (t.choice == t.formerly_correct) for t in (trials, past))
+    after_error = past.previous(past_error) & ~past.reversal
+    repeats = error & after_error
+    # The second error of a run makes the first count too.
+    second = repeats & ~past.previous(past_error & after_error)
+    in_a_run = np.add(repeats, np.roll(second, -1, axis=-1), dtype=np.int8)
+    has_switched = latest(past.previous(past.chose_correct) & ~past.reversal) >= past.phase_start
     accuracy = unit.share(trials.chose_correct, scored)
     return {
         "accuracy": accuracy,
         **measures,
-        "perseverative_errors": unit.share(in_a_run, scored & late),
+        "perseverative_errors": unit.per(in_a_run, scored & late),
         "error_rate": 1 - accuracy,
         "errors_before_switch": unit.share(error & ~has_switched, scored),
         "regressive_errors": unit.share(error & has_switched, scored),
