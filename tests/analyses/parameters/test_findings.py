@@ -68,6 +68,7 @@ def test_each_stratums_effects_are_under_its_own_model_and_a_meaning_is_given_on
     ]
     text = said(rows, study=with_conditions(), comparison=headlining(a="cu", b="rw"))
     under_cu, first, under_rw, second = text.splitlines()
+    assert under_cu.startswith("claim: In a, under") and under_rw.startswith("claim: In b, under")
     assert "(CU)" in under_cu and "In a, learning rate (η: " in first and "by 0.21" in first
     assert "(RW)" in under_rw and "In b, learning rate (η) is" in second and "by 0.24" in second
 

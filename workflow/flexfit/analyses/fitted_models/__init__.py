@@ -4,6 +4,7 @@ import pandas as pd
 
 from flexfit.analyses.section import Section
 from flexfit.analyses.study import Study
+from flexfit.config.models import ModelChoice
 from flexfit.models.cards import Model
 from flexfit.models.typeset import typeset
 
@@ -12,6 +13,17 @@ class FittedModels(Section):
     @staticmethod
     def equations(model: Model) -> dict[str, list[tuple[str, str]]]:
         return typeset(model)
+
+    @staticmethod
+    def constraints(model: Model, entry: ModelChoice) -> list[str]:
+        """How the config narrows the model's card."""
+        held = []
+        for name, change in entry.parameters.items():
+            if change.same_as:
+                held.append(f"{name} was the same as {change.same_as}")
+            elif change.fixed is not None and name in model.parameters:
+                held.append(f"{model.parameters[name].symbol} was fixed at {change.fixed:g}")
+        return held
 
     @staticmethod
     def parameters(model: Model, has_slopes: bool) -> pd.DataFrame:

@@ -74,7 +74,8 @@ def _effects(every: pd.DataFrame, model: Model, call: Namer, run: Run) -> Iterat
     if (rows := every[every["converged"]]).empty:
         yield Finding(f"No difference is declared, because {model.label}'s fits did not converge.")
         return
-    yield Finding(f"Under the {model.title} model ({model.label}), {wording.tally(rows)}")
+    under = f"{_where(rows, model, run)}under the {model.title} model ({model.label})"
+    yield Finding(capital(f"{under}, {wording.tally(rows)}"))
     yield from _differences(rows[rows["kind"].isin(wording.BETWEEN)], model, call, run)
     for kind in ("slope", "slopes"):
         own = rows[rows["kind"] == kind]
@@ -82,6 +83,15 @@ def _effects(every: pd.DataFrame, model: Model, call: Namer, run: Run) -> Iterat
             yield from _slopes(each, model, call, run)
     if len(failed := every["contrast"][~every["converged"]]):
         yield Finding(f"Nothing is declared about {listed(failed)}: a fit did not converge.")
+
+
+def _where(rows: pd.DataFrame, model: Model, run: Run) -> str:
+    """What a model speaks for, if others speak too."""
+    heads = run.section(ModelComparison).headline_models
+    if (own := heads["model"] == model.name).all():
+        return ""
+    places = [f"in {listed(heads['stratum'][own])}"] if own.any() else []
+    return listed(places + ["between strata"] * bool(rows["kind"].eq("strata").any())) + ", "
 
 
 def _differences(rows: pd.DataFrame, model: Model, call: Namer, run: Run) -> Iterator[Finding]:
@@ -203,8 +213,10 @@ def _rivals(every: pd.DataFrame, model: Model, run: Run) -> Iterator[Finding]:
         differing = shared[first[shared] != second[shared]].get_level_values("contrast")
         anything = pd.concat([v.ne(0).groupby("contrast").any() for v in (first, second)], axis=1)
         if disputed := [*differing, *anything.index[anything.nunique(axis=1) > 1]]:
+            across = rows["kind"][rows["contrast"].isin(disputed)].eq("strata").all()
             yield Finding(
-                f"The data cannot tell {model.label} from {label}, and the two disagree on what "
+                f"{'Over all strata, the' if across else 'The'} data cannot tell {model.label} "
+                f"from {label}, and the two disagree on what "
                 f"holds for {listed(disputed)}.",
                 figure=_figure("contrasts", run.study.models[rival], run),
             )
