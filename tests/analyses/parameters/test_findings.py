@@ -48,6 +48,11 @@ def test_a_difference_is_stated_with_its_size_and_a_null_with_its_limit():
     ]
 
 
+def test_a_limit_beyond_a_parameters_range_rules_nothing_out():
+    text = said([contrast(**NULL | {"simultaneous_low": -1.2})])
+    assert "any size is possible in learning rate" in text and "rule out" not in text
+
+
 def test_only_the_headline_model_makes_claims():
     text = said([contrast(**NULL), contrast("rw")])
     assert "holds in none of 1 comparison." in text and "No difference holds" in text

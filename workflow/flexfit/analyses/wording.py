@@ -113,15 +113,21 @@ def limits(largest: pd.Series, name: Callable[[str], str], link: str = "in") -> 
 
 
 def ruled_out(rows: pd.DataFrame, name: Callable[[str], str], figure: str) -> Iterator[Finding]:
-    """For each kind of comparison, how large the differences that do not hold could be."""
+    """For each kind of comparison, how large the differences that do not hold could be.
+
+    A limit beyond the `span` of its quantity's range, where the rows give one, rules nothing out.
+    """
     for kind, own in rows.groupby("kind", sort=False):
         rest = own[~own.groupby(["contrast", "quantity"])["holds"].transform("any")]
         if rest.empty:
             continue
         reach = rest[["simultaneous_low", "simultaneous_high"]].abs().max(axis=1)
+        largest = reach.groupby(rest["quantity"], sort=False).max()
+        unbounded = list(rest["quantity"][reach >= rest.get("span", math.inf)].unique())
         other, which = (" other", "Among the rest, the") if own["holds"].any() else ("", "The")
-        yield Finding(
-            f"No{other} difference holds {BETWEEN[str(kind)]}. {which} data rule out one larger "
-            f"than {limits(reach.groupby(rest['quantity'], sort=False).max(), name)}.",
-            figure=figure,
-        )
+        text = f"No{other} difference holds {BETWEEN[str(kind)]}."
+        if len(largest := largest.drop(unbounded)):
+            text += f" {which} data rule out one larger than {limits(largest, name)}."
+        if unbounded:
+            text += f" A difference of any size is possible in {listed(map(name, unbounded))}."
+        yield Finding(text, figure=figure)

@@ -108,7 +108,8 @@ def _differences(rows: pd.DataFrame, model: Model, call: Namer, run: Run) -> Ite
             "effect",
             figure,
         )
-    yield from wording.ruled_out(rows, call, figure)
+    spans = {name: p.range[1] - p.range[0] for name, p in model.free.items()}
+    yield from wording.ruled_out(rows.assign(span=rows["parameter"].map(spans)), call, figure)
 
 
 def _slopes(rows: pd.DataFrame, model: Model, call: Namer, run: Run) -> Iterator[Finding]:
