@@ -5,12 +5,16 @@ from runs import Run, headlining, part_of, two_groups
 from flexfit.analyses.predictions import Predictions
 
 
-def said(failures=0, groups="ab", above=(True, True), sound=True, **tables):
+def said(
+    failures=0, groups="ab", above=(True, True), sound=True, twice=False, judged=True, **tables
+):
     best = pd.DataFrame({"group": list(groups), "model": "cu", "best": True})
     checks = best.loc[best.index.repeat(12), ["group", "model"]].reset_index(drop=True)
     checks = checks.assign(measure="win_stay", hdi_low=0.4, hdi_high=0.6, converged=sound)
     checks = checks.assign(mean=0.5, sd=0.05, method="free simulation")
     checks["observed"] = 0.5 + 0.3 * (checks.index < failures)
+    checks = pd.concat([checks, *[checks.assign(method="one step ahead")] * twice])
+    checks = checks.assign(judged=judged).reset_index(drop=True)
     rival = checks.assign(model="rw", observed=0.0)
     section = part_of(
         Predictions,
@@ -33,6 +37,17 @@ def test_many_failed_checks_of_the_best_model_are_reported(groups, failures, tol
     assert ("Chance alone explains" in text) == (failures == 2)
     miss = "it puts win-stay in a at 0.50 (95% HDI 0.40 to 0.60) against an observed 0.80"
     assert text.count(miss) == 3 * told
+
+
+def test_the_same_miss_by_both_methods_is_no_further_evidence():
+    assert "Chance alone explains" in said(3, twice=True)
+    assert "fails to reproduce" in said(6, twice=True)
+
+
+def test_a_model_is_not_blamed_for_feedback_that_had_to_be_guessed():
+    text = said(18, judged=False)
+    assert "fails to reproduce" not in text and "Only one-step-ahead checks" in text
+    assert "Only one-step-ahead checks" not in said(18)
 
 
 def test_chance_is_judged_in_each_group_and_only_from_sound_fits():

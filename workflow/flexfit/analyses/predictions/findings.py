@@ -19,13 +19,20 @@ def findings(section: Predictions, run: Run) -> Iterator[Finding]:
     comparison, labels = run.section(ModelComparison), run.study.labels
     several = len(run.study.main.sizes) > 1
     pairs = [each for each in run.study.main.comparisons if each.kind == "groups"]
+    task_is_known = section.predicted_behaviour["judged"].all()
     for name in comparison.headlined:
         own, label = section.of_model(name), labels[name]
         yield from _chance(comparison.of_headlines(own.predictive_tests), label, several)
         yield from _checks(comparison.of_headlines(own.predicted_behaviour), label, several)
-        if len(gaps := own.simulated_differences):
+        if task_is_known and len(gaps := own.simulated_differences):
             judged = [each.name for each in pairs if comparison.headline_of(each.groups) == name]
             yield from _missed_gaps(gaps[gaps["contrast"].isin(judged)], label)
+    if not task_is_known:
+        yield Finding(
+            "Only one-step-ahead checks are counted. The data do not say what the other options "
+            "would have paid, so free simulation may miss for that reason alone.",
+            "detail",
+        )
     guessers = section.participants_at_chance
     if len(guessers) and (count := guessers["reliable"].sum()):
         yield Finding(
@@ -51,17 +58,18 @@ def _chance(tests: pd.DataFrame, label: str, several: bool) -> Iterator[Finding]
 
 def _checks(checks: pd.DataFrame, label: str, several: bool) -> Iterator[Finding]:
     """A model misses behaviour if more measures lie outside their 95% HDIs than chance explains."""
-    checks = checks[checks["converged"] & (checks["measure"] != "error_rate")]
+    checks = checks[checks["converged"] & checks["judged"] & (checks["measure"] != "error_rate")]
     if checks.empty:
         return
     failed = ~checks["observed"].between(checks["hdi_low"] - 1e-9, checks["hdi_high"] + 1e-9)
 
-    def surprise(failures: pd.Series) -> float:
-        return bdtrc(failures.sum() - 1, len(failures), 0.05)
+    def surprising(*by: str) -> bool:
+        sets = failed.groupby([checks[column] for column in by])
+        return bool((bdtrc(sets.sum() - 1, sets.size(), 0.05) * len(sets) < 0.05).any())
 
-    # One group's failures must not be lost among the other groups' passes.
-    by_group = failed.groupby(checks["group"]).agg(surprise)
-    misfit = surprise(failed) < 0.05 or (by_group * len(by_group) < 0.05).any()
+    # Both methods meet the same observed values, so their misses cannot be added up. Nor must one
+    # group's misses be lost among the other groups' passes.
+    misfit = surprising("method") or surprising("method", "group")
     verdict = "" if not failed.any() else " Chance alone explains that many misses."
     if misfit:
         verdict = (

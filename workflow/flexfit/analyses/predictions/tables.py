@@ -8,7 +8,7 @@ from flexfit.analyses.assessment import Assessment
 from flexfit.analyses.design import Comparison
 from flexfit.analyses.differences import welch
 from flexfit.analyses.model_comparison import ModelComparison
-from flexfit.analyses.predictions import Checks, Predictions
+from flexfit.analyses.predictions import FREE, Checks, Predictions
 from flexfit.analyses.section import Run
 from flexfit.analyses.summaries import summarise
 
@@ -27,9 +27,12 @@ def compute(run: Run) -> Predictions:
         )
         for model in analysis.models
     ]
-    chance = analysis.trials().chance
+    trials, chance = analysis.trials(), analysis.trials().chance
+    # Without one of these, free simulation must guess the feedback, and a miss may be the guess's.
+    task_is_known = bool(run.study.config.task or trials.scored.any() or "paid" in trials.inputs)
+    judged = checks.predicted_behaviour["method"].ne(FREE) | task_is_known
     return Predictions(
-        **dict(checks),
+        **dict(checks) | {"predicted_behaviour": checks.predicted_behaviour.assign(judged=judged)},
         predictive_tests=chance_comparison(scores, chance).join(accuracy, on=["group", "model"]),
         participants_at_chance=at_chance(scores, chance),
         simulated_differences=pd.concat(gaps),
