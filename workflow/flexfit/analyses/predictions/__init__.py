@@ -19,6 +19,7 @@ class Checks(Tables):
 
 
 class Predictions(Section, Checks):
+    settings = ("task",)
     uses = ("assessments",)
     needs = (Behaviour, ModelComparison)
 
