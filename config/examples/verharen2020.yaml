@@ -4,6 +4,7 @@
 # data/verharen2020/trials.csv, with a row for each trial and the columns participant, region, drug,
 # measurement, trial, choice (1 or 2), outcome (1 or 0) and correct_option.
 # Then: ./run snakemake --cores 2 --configfile config/examples/verharen2020.yaml
+# It takes about an hour of CPU time, nearly all for rw+forgetting, whose posterior has two modes.
 results: results/verharen2020
 
 data:
