@@ -73,9 +73,10 @@ def test_the_worst_error_is_bounded_in_nine_dimensions(nine_effects):
     h = nine_effects.hierarchy
     found = [integrand(nine_effects, person).integrate(population) for person in range(h.n_people)]
     assert min(own.ess.min() for own in found) >= 50
-    noise = rng.standard_normal((h.n_people, 20_000, 9))
+    # Many even points, or the reference's own worst error would be as large as the bound.
+    noise = stats.qmc.MultivariateNormalQMC(np.zeros(9), rng=rng).random(2**16)
     brute = [
-        logsumexp(h.log_likelihood(means[:, None] + noise @ factor.T), axis=1, b=1 / 20_000)
+        logsumexp(h.log_likelihood(means[:, None] + noise @ factor.T), axis=1, b=2**-16)
         for means, factor in zip(population.means(h.covariates), population.factor, strict=True)
     ]
     errors = np.array([own.log_likelihood for own in found]) - np.transpose(brute)
