@@ -7,6 +7,7 @@ series, there is a further first axis for the conditions.
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
 from numpy.typing import NDArray
@@ -91,7 +92,7 @@ def steps(length: NDArray) -> Iterator[tuple[NDArray | slice, NDArray]]:
 
 def draw(chances: NDArray, noise: NDArray) -> NDArray:
     """An option, from 1."""
-    return 1 + (noise > chances[:-1].cumsum(axis=0)).sum(axis=0, dtype=np.int8)
+    return sum((noise > edge for edge in accumulate(chances[:-1])), np.ones((), np.int8))
 
 
 def replay(

@@ -1,5 +1,6 @@
 """Runs a job's function from Snakemake's `script:`, and explains a failure to the user."""
 
+import gc
 import logging
 import shutil
 import tempfile
@@ -16,6 +17,7 @@ log = logging.getLogger("flexfit")
 
 def run_script(job: Callable[..., None], script_globals: dict[str, Any]) -> None:
     """Calls `job` with the rule's `work` parameter, and the wildcards and outputs it names."""
+    gc.freeze()  # or the collector goes through every imported library, again and at the exit
     snakemake = script_globals["snakemake"]
     work = replace(snakemake.params.work, threads=snakemake.threads)
     given = dict(snakemake.wildcards.items()) | {n: Path(p) for n, p in snakemake.output.items()}
