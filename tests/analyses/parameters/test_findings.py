@@ -50,7 +50,7 @@ def test_a_difference_is_stated_with_its_size_and_a_null_with_its_limit():
 
 def test_a_limit_beyond_a_parameters_range_rules_nothing_out():
     text = said([contrast(**NULL | {"simultaneous_low": -1.2})])
-    assert "any size is possible in learning rate" in text and "rule out" not in text
+    assert "as large as the range of learning rate" in text and "rule out" not in text
 
 
 def test_only_the_headline_model_makes_claims():

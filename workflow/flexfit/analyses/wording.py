@@ -129,5 +129,5 @@ def ruled_out(rows: pd.DataFrame, name: Callable[[str], str], figure: str) -> It
         if len(largest := largest.drop(unbounded)):
             text += f" {which} data rule out one larger than {limits(largest, name)}."
         if unbounded:
-            text += f" A difference of any size is possible in {listed(map(name, unbounded))}."
+            text += f" One could be as large as the range of {listed(map(name, unbounded), 'or')}."
         yield Finding(text, figure=figure)
