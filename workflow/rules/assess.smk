@@ -14,12 +14,12 @@ rule score_model:
         mem_mb=lambda w, attempt: memory_mb(JOBS["fits"][w.fit], attempt),
         runtime=lambda w, attempt: minutes(JOBS["fits"][w.fit], attempt),
     params:
-        work=PLAN.for_job,
+        job=PLAN.job("score_model"),
         label=PLAN.label,
     message:
         "Scoring {params.label}"
     script:
-        job_script("score_model")
+        SCRIPT
 
 
 rule predict_choices:
@@ -38,9 +38,9 @@ rule predict_choices:
         mem_mb=lambda w, attempt: memory_mb(JOBS["fits"][w.fit], attempt),
         runtime=lambda w, attempt: (10 + JOBS["fits"][w.fit]["trials"] // 50_000) * attempt,
     params:
-        work=PLAN.for_job,
+        job=PLAN.job("predict_choices"),
         label=PLAN.label,
     message:
         "Predicting from {params.label}"
     script:
-        job_script("predict_choices")
+        SCRIPT

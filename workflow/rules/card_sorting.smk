@@ -9,11 +9,11 @@ rule train_networks:
         mem_mb=lambda wildcards, attempt: 1000 * attempt,
         runtime=lambda wildcards, attempt: 10 * attempt,
     params:
-        work=PLAN.for_job,
+        job=PLAN.job("train_networks"),
     message:
         "Training the card-sorting agent's networks"
     script:
-        job_script("train_networks")
+        SCRIPT
 
 
 rule simulate_sessions:
@@ -27,8 +27,8 @@ rule simulate_sessions:
         mem_mb=lambda wildcards, attempt: 2000 * attempt,
         runtime=lambda wildcards, attempt: 60 * attempt,
     params:
-        work=PLAN.for_job,
+        job=PLAN.job("simulate_sessions"),
     message:
         "Simulating card-sorting sessions"
     script:
-        job_script("simulate_sessions")
+        SCRIPT

@@ -7,11 +7,11 @@ rule check_study:
     priority: 3
     localrule: True
     params:
-        work=PLAN.for_job,
+        job=PLAN.job("check_study"),
     message:
         "Checking the config and the data"
     script:
-        job_script("check_study")
+        SCRIPT
 
 
 rule check:

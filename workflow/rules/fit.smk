@@ -10,11 +10,11 @@ rule compile_program:
         mem_mb=lambda wildcards, attempt: 4000 * attempt,
         runtime=lambda wildcards, attempt: 30 * attempt,
     params:
-        work=PLAN.for_job,
+        job=PLAN.job("compile_program"),
     message:
         "Compiling a model ({wildcards.program})"
     script:
-        job_script("compile_program")
+        SCRIPT
 
 
 rule fit_model:
@@ -32,9 +32,9 @@ rule fit_model:
         mem_mb=lambda w, attempt: memory_mb(JOBS["fits"][w.fit], attempt),
         runtime=lambda w, attempt: minutes(JOBS["fits"][w.fit], attempt),
     params:
-        work=PLAN.for_job,
+        job=PLAN.job("fit_model"),
         label=PLAN.label,
     message:
         "Fitting {params.label}"
     script:
-        job_script("fit_model")
+        SCRIPT

@@ -16,11 +16,11 @@ rule make_section:
         mem_mb=lambda wildcards, attempt: memory_mb(WHOLE_STUDY, attempt),
         runtime=lambda wildcards, attempt: 60 * attempt,
     params:
-        work=PLAN.for_job,
+        job=PLAN.job("make_section"),
     message:
         "Making the report's section on {wildcards.section}"
     script:
-        job_script("make_section")
+        SCRIPT
 
 
 rule write_report:
@@ -39,11 +39,11 @@ rule write_report:
         WORK / f"logs/report-{EDITION}.log",
     localrule: True
     params:
-        work=PLAN.for_job,
+        job=PLAN.job("write_report"),
     message:
         "Writing the tables, figures and report"
     script:
-        job_script("write_report")
+        SCRIPT
 
 
 rule add_to_report:
@@ -56,8 +56,8 @@ rule add_to_report:
         WORK / ("logs/report-{target}-" + EDITION + ".log"),
     localrule: True
     params:
-        work=PLAN.for_job,
+        job=PLAN.job("write_report"),
     message:
         "Adding {wildcards.target} to the report"
     script:
-        job_script("write_report")
+        SCRIPT

@@ -12,8 +12,8 @@ rule run_batch:
         mem_mb=lambda w, attempt: memory_mb(JOBS["batches"][w.batch], attempt),
         runtime=lambda w, attempt: minutes(JOBS["batches"][w.batch], attempt),
     params:
-        work=PLAN.for_job,
+        job=PLAN.job("run_batch"),
     message:
         "Simulating and fitting replicates {wildcards.batch}"
     script:
-        job_script("run_batch")
+        SCRIPT

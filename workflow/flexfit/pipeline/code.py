@@ -13,7 +13,6 @@ from flexfit import __version__
 from flexfit.files import digest, file_digest
 from flexfit.locations import PACKAGE, bundled
 
-JOB_SCRIPTS = PACKAGE / "pipeline" / "jobs"
 # These can change a job's numbers, or how its product is stored. Others touch only the report.
 LIBRARIES = ("arviz-stats", "numpy", "scipy", "pandas", "xarray", "scikit-learn", "statsmodels")
 
@@ -37,9 +36,9 @@ def installation_digest() -> str:
 
 @cache
 def code_digest(job: str, *modules: Path) -> str:
-    """Of a job's script and any modules that it loads by name, all of flexfit that they import,
+    """Of a job's module and any modules that it loads by name, all of flexfit that they import,
     and the numerical libraries."""
-    waiting, found = [JOB_SCRIPTS / f"{job}.py", *modules], set()
+    waiting, found = [PACKAGE / f"pipeline/jobs/{job}.py", *modules], set()
     while waiting:
         if (path := waiting.pop()) not in found:
             found.add(path)

@@ -10,7 +10,7 @@ import os
 import shlex
 import sys
 import uuid
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -23,15 +23,16 @@ from flexfit.config.study import Config
 from flexfit.data.files import find_files, input_files
 from flexfit.errors import FlexfitError
 from flexfit.files import digest, file_digest, keep
-from flexfit.locations import cache
+from flexfit.locations import PACKAGE, cache
 from flexfit.pipeline import upkeep
-from flexfit.pipeline.code import JOB_SCRIPTS, installation_digest
+from flexfit.pipeline.code import installation_digest
 from flexfit.pipeline.results import REPORT, Results
 from flexfit.pipeline.script import explain
 from flexfit.pipeline.work import Work
 
 # Any job that runs Stan may be the first on its kind of CPU, and compiling takes up to 2 GB.
 BASE_MEMORY_MB = 2500
+SCRIPT = str(PACKAGE / "pipeline" / "script.py")
 
 
 @dataclass(frozen=True)
@@ -45,9 +46,9 @@ class Plan:
     def results(self) -> Path:
         return self.work.folder.parent
 
-    def for_job(self, wildcards: Any) -> Work:
-        """Without what it has read, since Snakemake copies a job's parameters into its script."""
-        return Work(self.work.folder, self.work.key, self.work.edition)
+    def job(self, name: str) -> Callable[[Any], tuple[str, Work]]:
+        """A rule's parameter. Snakemake copies it into the script, so it holds nothing read."""
+        return lambda wildcards: (name, Work(self.work.folder, self.work.key, self.work.edition))
 
     def paths(self, folder: str, names: Iterable[str]) -> list[str]:
         return [str(self.work.folder / folder / name) for name in names]
@@ -88,10 +89,6 @@ def memory_mb(job: dict[str, Any], attempt: int) -> int:
 def minutes(job: dict[str, Any], attempt: int) -> int:
     """Enough for every round of one fit and some refits, on a slow core."""
     return int(job.get("fits", 1) * (2 + job["trials"] / 400) + 20) * attempt
-
-
-def job_script(job: str) -> str:
-    return str(JOB_SCRIPTS / f"{job}.py")
 
 
 def input_digests(config: Config) -> dict[Path, str]:

@@ -1,11 +1,11 @@
-"""Runs a job's function from Snakemake's `script:`, and explains a failure to the user."""
+"""Every rule's `script:`. It runs a job's function, and explains a failure to the user."""
 
 import gc
 import logging
 import shutil
 import tempfile
-from collections.abc import Callable
 from dataclasses import replace
+from importlib import import_module
 from inspect import signature
 from pathlib import Path
 from typing import Any
@@ -15,11 +15,15 @@ from flexfit.errors import FlexfitError
 log = logging.getLogger("flexfit")
 
 
-def run_script(job: Callable[..., None], script_globals: dict[str, Any]) -> None:
-    """Calls `job` with the rule's `work` parameter, and the wildcards and outputs it names."""
-    gc.freeze()  # or the collector goes through every imported library, again and at the exit
-    snakemake = script_globals["snakemake"]
-    work = replace(snakemake.params.work, threads=snakemake.threads)
+def run_job(snakemake: Any) -> None:
+    """Calls the function in the rule's `job` parameter, with the wildcards and outputs it names."""
+    name, work = snakemake.params.job
+    work = replace(work, threads=snakemake.threads)
+    # Searching the libraries for garbage, as they load and at the exit, slows a short job.
+    gc.disable()
+    job = getattr(import_module(f"flexfit.pipeline.jobs.{name}"), name)
+    gc.freeze()
+    gc.enable()
     given = dict(snakemake.wildcards.items()) | {n: Path(p) for n, p in snakemake.output.items()}
     arguments = {name: given[name] for name in given.keys() & signature(job).parameters}
     log.setLevel(logging.INFO)
@@ -51,3 +55,8 @@ def explain(error: FlexfitError | OSError, folder: Path) -> str:
 def _room(folder: Path) -> str:
     existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     return f"is {folder}, with {shutil.disk_usage(existing).free // 2**20:,} MB free"
+
+
+if __name__ == "__main__":
+    run_job(globals()["snakemake"])
+    gc.freeze()  # with what the job imported on its way

@@ -1,1 +1,1 @@
-"""The scripts of the rules, one each. A job is redone when it, or code that it imports, changes."""
+"""The rules' functions, one each. A job is redone when it, or code that it imports, changes."""

@@ -5,7 +5,6 @@ from pathlib import Path
 from flexfit.files import written_whole
 from flexfit.pipeline.manifest import count_fits
 from flexfit.pipeline.results import REPORT, Ledger, Results
-from flexfit.pipeline.script import run_script
 from flexfit.pipeline.work import Work
 from flexfit.report.spreadsheets import write_tables
 
@@ -20,7 +19,3 @@ def check_study(work: Work, summary: Path) -> None:
             results.publish(staged, Ledger(plan=work.key, edition=work.edition), sparing=REPORT)
     with written_whole(summary) as partial:
         partial.write_text(f"{study.summary}\n{count_fits(work.jobs)}\n", encoding="utf-8")
-
-
-if __name__ == "__main__":
-    run_script(check_study, globals())

@@ -7,7 +7,6 @@ from filelock import Timeout
 
 from flexfit.models.compiler import library, sampler
 from flexfit.models.kernel import generate
-from flexfit.pipeline.script import run_script
 from flexfit.pipeline.work import Work
 
 
@@ -19,7 +18,3 @@ def compile_program(work: Work, program: str, receipt: Path) -> None:
     library(generate(model).source)
     sampler()
     receipt.touch()
-
-
-if __name__ == "__main__":
-    run_script(compile_program, globals())

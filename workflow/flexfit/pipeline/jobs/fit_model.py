@@ -7,7 +7,7 @@ from pathlib import Path
 from flexfit.files import sealed
 from flexfit.inference.sampler import fit_hierarchy
 from flexfit.pipeline.code import versions
-from flexfit.pipeline.script import log, run_script
+from flexfit.pipeline.script import log
 from flexfit.pipeline.work import Work
 
 
@@ -26,7 +26,3 @@ def fit_model(work: Work, fit: str, draws: Path) -> None:
     tell(f"{verdict} in {attrs['cpu_seconds']:.0f} CPU seconds")
     if attrs["cause"]:
         tell(attrs["cause"])
-
-
-if __name__ == "__main__":
-    run_script(fit_model, globals())

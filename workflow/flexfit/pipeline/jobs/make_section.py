@@ -4,7 +4,6 @@ from pathlib import Path
 
 from flexfit.analyses.section import section_named
 from flexfit.files import keep
-from flexfit.pipeline.script import run_script
 from flexfit.pipeline.sections import Products, narrowed, produce
 from flexfit.pipeline.work import Work
 
@@ -14,7 +13,3 @@ def make_section(work: Work, section: str, tables: Path, files: Path) -> None:
     found, made = produce(kind, Products(work, narrowed(work.study, kind), declared))
     keep(made, files)
     keep(found, tables)
-
-
-if __name__ == "__main__":
-    run_script(make_section, globals())

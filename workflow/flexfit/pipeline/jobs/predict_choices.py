@@ -5,7 +5,6 @@ from pathlib import Path
 from flexfit.analyses.assessment import assess
 from flexfit.config.study import MAIN
 from flexfit.files import keep
-from flexfit.pipeline.script import run_script
 from flexfit.pipeline.work import Work
 
 
@@ -16,7 +15,3 @@ def predict_choices(work: Work, fit: str, version: str, assessment: Path, regres
     found, states = assess(fitted, (group, model), frame, config.task, config.seed)
     keep(states, regressors)
     keep(found, assessment)
-
-
-if __name__ == "__main__":
-    run_script(predict_choices, globals())

@@ -4,13 +4,8 @@ from pathlib import Path
 
 from flexfit.files import keep
 from flexfit.pipeline.experiments import batch_tables
-from flexfit.pipeline.script import run_script
 from flexfit.pipeline.work import Work
 
 
 def run_batch(work: Work, batch: str, tables: Path) -> None:
     keep(batch_tables(work, batch), tables)
-
-
-if __name__ == "__main__":
-    run_script(run_batch, globals())

@@ -6,7 +6,7 @@ from pathlib import Path
 from flexfit.analyses.arviz_groups import arviz_groups
 from flexfit.files import keep, sealed, unseal
 from flexfit.inference.leave_one_out import score_fit
-from flexfit.pipeline.script import log, run_script
+from flexfit.pipeline.script import log
 from flexfit.pipeline.work import Work
 
 
@@ -18,7 +18,3 @@ def score_model(work: Work, fit: str, scores: Path) -> None:
         copy.write_bytes(unseal(work.fit_file(fit)))
         arviz_groups(fitted, config.seed).to_netcdf(copy, mode="a", engine="h5netcdf")
     keep(found.assign(converged=fitted.converged), scores)
-
-
-if __name__ == "__main__":
-    run_script(score_model, globals())

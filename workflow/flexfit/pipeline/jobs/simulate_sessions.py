@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from flexfit.files import keep
-from flexfit.pipeline.script import run_script
 from flexfit.pipeline.work import Work
 from flexfit.tasks.card_sorting.simulation import simulate_table
 
@@ -12,7 +11,3 @@ def simulate_sessions(work: Work, sessions: Path) -> None:
     settings, seed = work.study.config.card_sorting, work.study.config.seed
     assert settings
     keep(simulate_table(settings.procedure, settings.simulations, seed), sessions)
-
-
-if __name__ == "__main__":
-    run_script(simulate_sessions, globals())

@@ -3,14 +3,9 @@
 from pathlib import Path
 
 from flexfit.files import keep
-from flexfit.pipeline.script import run_script
 from flexfit.pipeline.work import Work
 from flexfit.tasks.card_sorting import networks
 
 
 def train_networks(work: Work, trained: Path) -> None:
     keep(networks.train_networks(work.study.config.seed), trained)
-
-
-if __name__ == "__main__":
-    run_script(train_networks, globals())

@@ -4,7 +4,6 @@ from pathlib import Path
 
 from flexfit.pipeline.publish import write_results
 from flexfit.pipeline.results import Ledger, Results
-from flexfit.pipeline.script import run_script
 from flexfit.pipeline.upkeep import remove_unused
 from flexfit.pipeline.work import Work
 
@@ -16,7 +15,3 @@ def write_report(work: Work, receipt: Path) -> None:
         results.publish(staged, Ledger(plan=work.key, edition=work.edition, cautions=cautions))
         remove_unused(work)
     receipt.touch()
-
-
-if __name__ == "__main__":
-    run_script(write_report, globals())
