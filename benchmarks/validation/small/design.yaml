@@ -1,4 +1,4 @@
-# A SIMULATED group, small so that 1,200 fits are quick. Calibration takes only its size and task.
+# A SIMULATED group, small so that 360 fits are quick. Calibration takes only its size and task.
 seed: 1
 task: {trials: 20, reversals_after: [7, 14]}
 groups:
