@@ -74,6 +74,17 @@ def test_guessers_are_blamed_only_if_the_chains_disagree_on_them():
     assert "at random" not in cause(stuck(fit, fit.draws("alpha")[:, 5]))
 
 
+def test_a_habit_is_blamed_only_if_the_chains_disagree_on_that_person(twelve):
+    series = twelve[1].hierarchy.series
+    choice = np.r_[np.where(np.arange(60) % 20, 1, 2), series.choice[60:]].astype(np.int8)
+    outcome = np.where(choice == series.choice, series.outcome, -series.outcome)
+    fit = fitted("rw", replace(series, choice=choice, outcome=outcome))
+    text = cause(stuck(fit, fit.draws("eta")[:, 0]))
+    assert text.startswith("1 participant keeps to one option")
+    assert "kappa" in load_model(*advice(text)["models"]).free
+    assert "one option" not in cause(stuck(fit, fit.draws("eta")[:, 5]))
+
+
 def test_two_accounts_are_told_from_one(twelve):
     _, fit = twelve
     assert cause(stuck(fit, fit.draws("eta")[:, 3])).startswith("The chains disagree, and no")

@@ -83,6 +83,14 @@ def test_the_worst_error_is_bounded_in_nine_dimensions(nine_effects):
     assert np.abs(errors).max() < WORST_ERROR and abs(errors.mean()) < 0.04
 
 
+def test_only_integrals_below_the_floor_stay_rough(nine_effects, monkeypatch):
+    monkeypatch.setattr(integral, "MIN_ESS", 300)  # more than the points that every draw may get
+    population = nine_effects.population(40)
+    floor = np.median(integrand(nine_effects, 1).integrate(population).log_likelihood)
+    found = integrand(nine_effects, 1).integrate(population, floor)
+    assert found.low_ess() < 300 <= found.low_ess(floor) < np.inf
+
+
 def test_each_draw_has_its_own_share_of_guesses():
     series = with_a_guesser(made_up.learners(7))
     two_runs = replace(series, participants=list("abcdef"), participant=np.r_[0, 0:6])

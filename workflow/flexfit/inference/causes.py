@@ -21,6 +21,7 @@ HEALTHY = 0.05  # effective draws per draw, from which longer chains are all tha
 WITHIN_REACH = 16_000  # draws per chain
 SUSPECTS = 24  # participants' effects that are examined, from those on which chains differ most
 LEAST_GAIN = 2  # in log-likelihood over a guess, of a series that shows learning
+HABIT, LEAST_TRIALS = 0.9, 30  # of a series that sticks to one option: its share, and its length
 VALLEY, LEAST_SIDE = 0.3, 0.05  # of the lower peak's height; of the draws
 TRADE_OFF = 0.7  # the rank correlation of two population centres
 BOUND_WIDTH, PILED_SHARE = 0.025, 0.15  # of the range; of participants' posterior mass
@@ -128,7 +129,7 @@ def cause(fit: Posterior) -> str:
     n_drawn = len(group[0].draws) * attrs["iterations"]
     if not attrs["divergences"] and worst >= HEALTHY * n_drawn:
         return more_draws
-    if found := _random_choices(fit, people) or _two_accounts(fit, people):
+    if found := _random_choices(fit, people) or _habits(fit, people) or _two_accounts(fit, people):
         return found
     faulty = [*at_fault(fit, group), *(effect for _, effect in people)]
     names = list(dict.fromkeys(quantity.parameter for quantity in faulty))
@@ -183,6 +184,21 @@ def _random_choices(fit: Posterior, people: list[tuple[int, Traced]]) -> str:
         f"{_counted(len(guessers), 'chooses', 'choose')} at random in at least one run, as far as "
         "this model can tell, and the chains cannot settle how to account for that. Try "
         f"`models: [{hierarchy.model.name}+guessing]`."
+    )
+
+
+def _habits(fit: Posterior, people: list[tuple[int, Traced]]) -> str:
+    series, name = fit.hierarchy.series, fit.hierarchy.model.name
+    chosen = series.choice[:, None] == np.arange(1, 1 + series.options)
+    counts = np.add.reduceat(chosen, series.offset, dtype=int)
+    total = counts.sum(axis=1)
+    stuck = set(series.participant[(counts.max(axis=1) >= HABIT * total) & (total >= LEAST_TRIALS)])
+    if not people or people[0][0] not in stuck or "stickiness" in name.split("+"):
+        return ""
+    return (
+        f"{_counted(len(stuck), 'keeps', 'keep')} to one option on {HABIT:.0%} or more of a run's "
+        "trials, and the chains cannot settle how to account for that. Try "
+        f"`models: [{name}+stickiness]`."
     )
 
 

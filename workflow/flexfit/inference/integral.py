@@ -41,9 +41,10 @@ class Integrals:
     log_likelihood: NDArray
     ess: NDArray
 
-    @property
-    def low_ess(self) -> float:
-        return float(np.quantile(self.ess, LOW_QUANTILE))
+    def low_ess(self, floor: float = -np.inf) -> float:
+        """Among the integrals that do not lie below the log `floor`, if there are any."""
+        ess = self.ess[~(self.log_likelihood < floor)]
+        return float(np.quantile(ess, LOW_QUANTILE)) if len(ess) else np.inf
 
 
 @dataclass(frozen=True)
@@ -100,16 +101,19 @@ class Integrand:
             effects, means, population.covariance, TRUST
         )
 
-    def integrate(self, population: Population) -> Integrals:
+    def integrate(self, population: Population, floor: float = -np.inf) -> Integrals:
+        """An integral that is found to lie below the log `floor` gets no adapted points."""
         sums, points = self._shared_sums(population), np.full(len(population.mu), SHARED_POINTS)
-        ess = np.exp(2 * sums[0] - sums[1])
-        own = np.flatnonzero(ess < MIN_ESS)
+        found = Integrals(sums[0] - np.log(points), np.exp(2 * sums[0] - sums[1]))
+        own = np.flatnonzero(found.ess < MIN_ESS)
         sums[:, own], points[own] = -np.inf, 0
         tilted = self._tilted(population[own])
         for count in OWN_POINTS + ADAPTED_POINTS:
-            if count > ADAPTED_POINTS[2] and np.quantile(ess, LOW_QUANTILE) >= MIN_ESS:
+            if count > ADAPTED_POINTS[2] and found.low_ess(floor) >= MIN_ESS:
                 break
-            for some in _batches(np.flatnonzero(ess[own] < MIN_ESS), count * len(self._shift)):
+            matters = (found.log_likelihood >= floor) | (count in OWN_POINTS)
+            short = np.flatnonzero((matters & (found.ess < MIN_ESS))[own])
+            for some in _batches(short, count * len(self._shift)):
                 noise = draw_student((len(some), count, len(self._shift)), OWN_DEGREES, self._rng)
                 log_weights, draws = self._own_weights(tilted[some], noise), own[some]
                 if count in ADAPTED_POINTS:  # one huge weight from a poor proposal would linger
@@ -117,8 +121,8 @@ class Integrand:
                     tilted.adapt(some, noise, log_weights)
                 sums[:, draws] = np.logaddexp(sums[:, draws], weight_sums(log_weights))
                 points[draws] += count
-            ess = np.exp(2 * sums[0] - sums[1])
-        return Integrals(sums[0] - np.log(points), ess)
+            found = Integrals(sums[0] - np.log(points), np.exp(2 * sums[0] - sums[1]))
+        return found
 
     def change(self, moved: Population) -> NDArray:
         """In the log integral, as each of the fit's draws moves, from only a few points.

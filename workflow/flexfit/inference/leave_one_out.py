@@ -26,6 +26,7 @@ LEAST_EFFECTIVE_SHARE = 0.1
 MATCHES, SETTLED = 4, 0.25  # each starts from the last, until the score moves less than this
 REFIT_DRAWS = 500  # per chain at first; the sampler adds more until it meets the standard
 MAX_REFIT_ERROR = 0.5  # the standard error of a refitted score
+NEGLIGIBLE = 10  # below the least log-likelihood under the fit, where a refit's draw has no weight
 
 
 @dataclass(frozen=True)
@@ -60,9 +61,9 @@ class _Weighted:
         return {
             "elpd": self.elpd,
             "pareto_k": self.pareto_k,
-            "integral_ess": self.integrals.low_ess,
+            "integral_ess": self.integrals.low_ess(),
             "refitted": False,
-            "reliable": self.light_tailed and self.integrals.low_ess >= MIN_ESS,
+            "reliable": self.light_tailed and self.integrals.low_ess() >= MIN_ESS,
         }
 
 
@@ -86,7 +87,7 @@ def score_fit(
         if fit.converged and len(doubtful) <= sampling.max_refits:
             for number, person in enumerate(doubtful, 1):
                 tell(f"refit {number} of {len(doubtful)}, without a participant of high influence")
-                rows[person] |= scorer.refit(person, sampling, seed, tell)
+                rows[person] |= scorer.refit(person, plain[person].integrals, sampling, seed, tell)
     integrals = np.transpose([own.integrals.log_likelihood for own in plain])
     labelled = fit.by_chain(integrals, "participant").assign_coords(participant=series.participants)
     fit.tree["log_likelihood"] = labelled.to_dataset(name="choices")
@@ -110,10 +111,15 @@ class _Scorer:
             return plain
         if not len(self.hierarchy.pairs[0]):  # with more effects, draws cost more than matching
             weighted = _Weighted.plainly(self.fit.population(MORE_DRAWS), self.integrands[person])
-        for _ in range(0 if weighted.suffices else MATCHES):
-            last, weighted = weighted, self._matched(person, plain.integrals, weighted)
+        if weighted.suffices:
+            return weighted
+        # The search needs only rough integrals, which for an outlier are far quicker.
+        for _ in range(MATCHES):
+            last, weighted = weighted, self._matched(person, plain.integrals, weighted, np.inf)
             if weighted.light_tailed and abs(weighted.elpd - last.elpd) < SETTLED:
                 break
+        if weighted.light_tailed and weighted.integrals.low_ess() < MIN_ESS:
+            return self._matched(person, plain.integrals, weighted, -np.inf)
         return weighted
 
     def _vectors(self, population: Population) -> NDArray:
@@ -128,7 +134,7 @@ class _Scorer:
         log_prior = self.hierarchy.log_prior(packed) + vectors[:, at].sum(axis=1)
         return self.hierarchy.unpack(packed), log_prior
 
-    def _matched(self, person: int, plain: Integrals, last: _Weighted) -> _Weighted:
+    def _matched(self, person: int, plain: Integrals, last: _Weighted, floor: float) -> _Weighted:
         """Moves every other draw, so that those have the means and SDs of `last`.
 
         This is the split proposal of Paananen et al. (2021). Its density at a draw needs the
@@ -147,7 +153,7 @@ class _Scorer:
         gain = log_prior - self._population(fitted)[1]
         for other in self.integrands[:person] + self.integrands[person + 1 :]:
             gain += other.change(partner)
-        found = self.integrands[person].integrate(partner)
+        found = self.integrands[person].integrate(partner, floor)
         here = np.where(moves, found.log_likelihood, plain.log_likelihood)
         source = np.where(moves, plain.log_likelihood - gain, found.log_likelihood + gain)
         return _Weighted(
@@ -157,19 +163,27 @@ class _Scorer:
         )
 
     def refit(
-        self, person: int, sampling: Sampling, seed: int, tell: Callable[[str], None]
+        self,
+        person: int,
+        within: Integrals,
+        sampling: Sampling,
+        seed: int,
+        tell: Callable[[str], None],
     ) -> dict[str, float | bool]:
         others = self.hierarchy.of_participants(np.delete(range(self.hierarchy.n_people), person))
         # Where the fit needed longer chains, the refit must be able to double as far.
         draws = max(REFIT_DRAWS, int(self.fit.tree.attrs["iterations"]) // 2)
         shorter = sampling.model_copy(update={"draws": min(sampling.draws, draws)})
         refit = fit_hierarchy(others, shorter, seed)
-        within, without = (
-            self.integrands[person].integrate(population)
-            for population in (self.population, refit.population(DRAWS))
-        )
-        elpd, error = bridge(within.log_likelihood, without.log_likelihood)
-        ess = min(within.low_ess, without.low_ess)
+        integrand, floor = self.integrands[person], within.log_likelihood.min() - NEGLIGIBLE
+        for count in (DRAWS, MORE_DRAWS):
+            if count > DRAWS:
+                within = integrand.integrate(self.fit.population(count))
+            without = integrand.integrate(refit.population(count), floor)
+            elpd, error = bridge(within.log_likelihood, without.log_likelihood)
+            if not MAX_REFIT_ERROR < error < 4 * MAX_REFIT_ERROR:  # where more draws could help
+                break
+        ess = min(within.low_ess(), without.low_ess(floor))
         reliable = refit.converged and ess >= MIN_ESS and error <= MAX_REFIT_ERROR
         misses = refit.tree.attrs["misses"] or "nothing"
         tell(f"that score has a standard error of {error:.2f}; the refit fell short on {misses}")
