@@ -35,6 +35,13 @@ def test_slopes_of_categories_are_differences_from_the_first(terms):
     assert fitted == pytest.approx([truth.mean(), 2, -1])
 
 
+@pytest.mark.parametrize("form", ["{} 200,5", "{},200.5", "{}'200.5"])
+def test_amounts_with_thousands_marks_are_no_categories(terms, form):
+    thousands = [31, 18, 52, 44, 27]
+    found = terms([form.format(each) for each in thousands], centre=0, scale=1)
+    assert found["x"].tolist() == [1000 * each + 200.5 for each in thousands]
+
+
 def test_a_missing_category_takes_the_groups_shares(terms):
     assert terms(["f", "m", "m", "m", None]).iloc[:, 0].tolist() == [-0.75, 0.25, 0.25, 0.25, 0]
 

@@ -88,6 +88,7 @@ SAVERS = {
     "t.RData": lambda path, table: rdata.write_rda(path, {"log": table, "seed": 3}),
     "t.sav": lambda path, table: pyreadstat.write_sav(table, path),
     "t.dta": lambda path, table: pyreadstat.write_dta(table, path),
+    "t.sas7bdat": lambda path, table: pyreadstat.write_sas7bdat(table, path),
 }
 
 

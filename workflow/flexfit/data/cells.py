@@ -82,6 +82,11 @@ def number_or_nan(cells: pd.Series) -> pd.Series:
     )
 
 
+def is_number(text: str) -> bool:
+    """Whether text is a number, with or without marks between its thousands."""
+    return isinstance(code_key(text), float) or bool(_thousands_mark(plain(text)))
+
+
 def to_numbers(
     cells: pd.Series, locate: Locate, advice: str = "", table: pd.DataFrame | None = None
 ) -> pd.Series:

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from flexfit.config.models import Covariate
-from flexfit.data.cells import code_key, listing, natural_key, respell
+from flexfit.data.cells import is_number, listing, natural_key, respell
 from flexfit.data.cohort import Cohort
 from flexfit.errors import FlexfitError
 
@@ -41,7 +41,7 @@ def is_categorical(cohort: Cohort, covariate: Covariate) -> bool:
     if covariate.categorical is not None or covariate.has_units:
         return bool(covariate.categorical)
     column = covariate.column
-    if all(isinstance(code_key(label), str) for label in cohort.labels(column).dropna()):
+    if not any(map(is_number, cohort.labels(column).dropna())):
         return True
     values = cohort.numbers(column).dropna()
     levels = sorted(values.unique())
