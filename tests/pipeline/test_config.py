@@ -73,3 +73,10 @@ def test_the_python_page_runs(finished, monkeypatch):
     assert names["fit"].attrs["converged"] and names["simulated"]["participant"].nunique() == 20
     assert list(names["ranking"].index) == ["cu", "rw"]
     assert "contrasts" in names["results"].tables
+
+
+@pytest.mark.parametrize("text", ["data:\n\ttrials: a\n", "data:\n  trials:\xa0a\n  options: b\n"])
+def test_invisible_characters_are_named(tmp_path, text):
+    (tmp_path / "config.yaml").write_text(text, "utf-8")
+    with pytest.raises(FlexfitError, match="tabs or non-breaking spaces"):
+        read_yaml(tmp_path / "config.yaml")

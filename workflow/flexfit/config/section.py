@@ -115,7 +115,10 @@ def read_yaml(path: Path) -> dict[str, Any]:
     except OSError as error:
         raise FlexfitError(f"{path}: {error.strerror}.") from None
     except yaml.YAMLError as error:
-        raise FlexfitError(f"{path}: {str(error).replace('in "<byte string>", ', 'at ')}") from None
+        text = str(error).replace('in "<byte string>", ', "at ")
+        if b"\t" in start or "\N{NO-BREAK SPACE}".encode() in start:
+            text += "\nThe file has tabs or non-breaking spaces. Type plain spaces in their place."
+        raise FlexfitError(f"{path}: {text}") from None
     if not isinstance(content, dict):
         raise FlexfitError(f"{path}: expected lines of the form `key: value`.")
     return content
