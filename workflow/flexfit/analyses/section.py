@@ -22,13 +22,12 @@ if TYPE_CHECKING:
 
     from flexfit.analyses.assessment import Assessment
     from flexfit.inference.posterior import Posterior
-    from flexfit.tasks.card_sorting.networks import Networks
     from flexfit.tasks.card_sorting.simulation import SimulationTable
 
 JOB_MODULES = ("tables.py", "figures.py", "files.py")
 
 type Figures = Iterator[tuple[str, Figure]]
-type Stage = Literal["fits", "scores", "assessments", "regressors", "networks", "sessions"]
+type Stage = Literal["fits", "scores", "assessments", "regressors", "sessions"]
 
 
 class Section(Tables):
@@ -101,8 +100,6 @@ class Run(Protocol):
 
     def replicates[T: Tables](self, kind: type[T]) -> T:
         """Those of the section's `target`, stacked."""
-
-    def networks(self) -> Networks: ...
 
     def sessions(self) -> SimulationTable: ...
 

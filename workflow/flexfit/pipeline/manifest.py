@@ -56,10 +56,7 @@ def manifest(study: Study) -> dict[str, Any]:
         sessions = digest(
             sorting.procedure, sorting.simulations, config.seed, code_digest("simulate_sessions")
         )
-        jobs["card_sorting"] = [
-            f"networks-{digest(config.seed, code_digest('train_networks'))}.pickle",
-            f"sessions-{sessions}.pickle",
-        ]
+        jobs["card_sorting"] = [f"sessions-{sessions}.pickle"]
 
     code = code_digest("fit_model")
     for name, analysis in study.analyses.items():

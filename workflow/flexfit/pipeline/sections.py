@@ -23,7 +23,6 @@ from flexfit.tables import Tables
 if TYPE_CHECKING:
     from flexfit.analyses.assessment import Assessment
     from flexfit.inference.posterior import Posterior
-    from flexfit.tasks.card_sorting.networks import Networks
     from flexfit.tasks.card_sorting.simulation import SimulationTable
 
 
@@ -78,9 +77,6 @@ class Products:
     def regressors(self) -> list[pd.DataFrame]:
         return self._stage("regressors")
 
-    def networks(self) -> Networks:
-        return self._stage("networks")[0]
-
     def sessions(self) -> SimulationTable:
         return self._stage("sessions")[0]
 
@@ -102,8 +98,7 @@ def stage_files(jobs: dict[str, Any], stage: Stage, analyses: Collection[str]) -
         "scores": [f"scores/{key}-{jobs['score_code']}.pickle" for key in fits],
         "assessments": [f"predictions/{name}.pickle" for name in jobs["predictions"]],
         "regressors": [f"regressors/{name}.pickle" for name in jobs["predictions"]],
-        "networks": [f"sorting/{name}" for name in jobs["card_sorting"][:1]],
-        "sessions": [f"sorting/{name}" for name in jobs["card_sorting"][1:]],
+        "sessions": [f"sorting/{name}" for name in jobs["card_sorting"]],
     }[stage]
 
 
