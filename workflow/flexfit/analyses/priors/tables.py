@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 from arviz_stats.base import array_stats
+from scipy.special import softmax
 
 from flexfit.analyses.parameters.contrasts import Estimand
 from flexfit.analyses.parameters.tables import estimands
@@ -55,7 +56,8 @@ def prior_sensitivity(found: list[Estimand]) -> pd.DataFrame:
     for each in found:
         log_prior = sum(fit.log_prior(len(each.draws)) for fit in each.fits)
         powers = 1 / POWER, POWER
-        lower, upper = (np.exp(array_stats.power_scale_lw(log_prior, p))[None] for p in powers)
+        scaled = (array_stats.power_scale_lw(log_prior, p, prob=0.95)[0] for p in powers)
+        lower, upper = (softmax(log_weights)[None] for log_weights in scaled)
         moved = float(array_stats.power_scale_sense(each.draws[None], lower, upper, *powers))
         checks = {"sensitivity": moved, "sensitive": moved > SENSITIVE, "converged": each.converged}
         rows.append(each.labels | checks)
