@@ -119,7 +119,6 @@ def test_awkward_labels_and_people(tmp_path):
     study.config["models"] = [{"name": "$(touch pwned); {x}", "base": "cu"}]
     study.config["data"]["exclude_if"] = {"one_option": False}
     study.config["data"]["exclude"] = {"sim0016": "a private diagnosis"}
-    study.config["data"]["exclude_if"] = {"one_option": False}
     trials = study.trials
     trials.loc[trials["participant"] == "sim0005", "choice"] = 1
     trials.loc[trials["participant"] == "sim0006", "choice"] = None

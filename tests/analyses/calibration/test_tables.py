@@ -26,6 +26,7 @@ def exact_quantiles(series, mu, sigma):
     x = np.linspace(-5, 5, 161)
     edges = np.r_[-np.inf, x[1:] - 1 / 32, np.inf]
     mass = np.diff(ndtr((edges - mus[:, None, None]) / sigmas[:, None])).reshape(-1, len(x))
+    mass[mass < 1e-30] = 0  # denormal numbers are slow
     prior = stats.norm.pdf(mus).repeat(len(sigmas))
     posterior = np.outer(prior, prior)
     eta, beta = ndtr(x)[:, None], 5 * ndtr(x)
