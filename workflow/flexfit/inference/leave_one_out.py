@@ -158,7 +158,7 @@ class _Scorer:
         source = np.where(moves, plain.log_likelihood - gain, found.log_likelihood + gain)
         return _Weighted(
             self._population(np.where(moves[:, None], forward, fitted))[0],
-            Integrals(here, np.where(moves, found.ess, plain.ess)),
+            Integrals(here, min(found, plain, key=Integrals.low_ess).ess),  # the weights use both
             *smoothed(-np.logaddexp(here, source - np.log(scale).sum())),
         )
 
