@@ -3,12 +3,19 @@ from pathlib import Path
 
 import made_up
 import pytest
+from threadpoolctl import threadpool_limits
 
 from flexfit.config.card_sorting import Procedure, Simulations
 from flexfit.config.models import Sampling
 from flexfit.inference.sampler import fit_hierarchy
 from flexfit.tasks.card_sorting.networks import train_networks
 from flexfit.tasks.card_sorting.simulation import simulate_table
+
+
+@pytest.fixture(scope="session", autouse=True)
+def one_thread():
+    """Each worker has one core, on which the threads of BLAS would only wait for one another."""
+    threadpool_limits(1)
 
 
 @pytest.fixture(scope="session")
