@@ -73,3 +73,8 @@ def test_power_needs_no_data(tmp_path):
     assert rates[False, "(any)", "report's claim"] <= 0.25
     assert "with 8 and 12 people and 90 trials" in study.report()
     assert "needs reversal-learning `data`" in study.run("recovery", succeeds=False)
+
+
+def test_a_target_runs_even_if_the_report_must_be_written_again(study):
+    planned = study.planned("prior_checks", "--forcerun", "write_report")
+    assert planned["make_section"] == planned["add_to_report"] == 1

@@ -49,7 +49,8 @@ rule write_report:
 rule add_to_report:
     input:
         sections=lambda wildcards: PLAN.sections_for(wildcards.target),
-        receipt=ancient(rules.write_report.output.receipt),
+        # Not `ancient`, or Snakemake would skip this rule whenever only write_report is due.
+        receipt=rules.write_report.output.receipt,
     output:
         receipt=WORK / ("plans/reported-{target}-" + EDITION),
     log:
