@@ -111,6 +111,7 @@ def count_fits(fits: pd.DataFrame, by: list[str]) -> pd.DataFrame:
 def with_interval(table: pd.DataFrame, count: str, total: str, share: str) -> pd.DataFrame:
     """Adds a share and its exact 95% interval, which is the Monte Carlo uncertainty."""
     hits, n = table[count], table[total]
+    # Clopper and Pearson. statsmodels has it too, but warns of a total of zero.
     low = np.where(hits > 0, betaincinv(hits, n - hits + 1, 0.025), 0)
     high = np.where(hits < n, betaincinv(hits + 1, n - hits, 0.975), 1)
     return table.assign(**{share: hits / n, f"{share}_low": low, f"{share}_high": high})

@@ -68,14 +68,14 @@ class Game:
         if is_first and self.follows_first_choice:
             self._turn[rows] = choice - 1
         turn, correct = self._turn[rows], planned.correct[trials, None]
-        scheduled = _round(choice - 1 - turn, planned.options)
+        scheduled = _wrap(choice - 1 - turn, planned.options)
         won, paid = self._draw(rows, trials, scheduled)
-        paid = 1 + _round(paid + turn, planned.options)
+        paid = 1 + _wrap(paid + turn, planned.options)
         amounts, outcome = self._schedule.amounts, 2 * won.astype(np.int8) - 1
         if amounts is not None:
             outcome = amounts[trials[:, None], scheduled, won.astype(np.int8)]
         answered = planned.choice[trials, None] > 0
-        correct = (correct > 0) * (1 + _round(correct - 1 + turn, planned.options))
+        correct = (correct > 0) * (1 + _wrap(correct - 1 + turn, planned.options))
         if criterion:
             # A run that has ended goes on as missed trials, with no correct option.
             answered = answered & (self._reversals[rows] < (criterion.max_reversals or np.inf))
@@ -83,7 +83,7 @@ class Game:
             streak = (self._streak[rows] + 1) * (choice == correct)
             left = self._left[rows] - 1
             reverses = (streak >= criterion.correct_in_a_row) & (left <= 0)
-            self._turn[rows] = _round(turn + reverses, planned.options)
+            self._turn[rows] = _wrap(turn + reverses, planned.options)
             self._streak[rows] = streak * ~reverses
             self._left[rows] = np.where(reverses, self._block_length(rows), left)
             self._reversals[rows] += reverses
@@ -98,9 +98,9 @@ class Game:
             is_chosen = chosen == option
             for edge in np.roll(chances, -option, axis=1).cumsum(axis=1).T[:-1, :, None]:
                 passed += is_chosen & (noise >= edge)
-        return passed == 0, _round(chosen + passed, options)
+        return passed == 0, _wrap(chosen + passed, options)
 
 
-def _round(places: NDArray, options: int) -> NDArray:
+def _wrap(places: NDArray, options: int) -> NDArray:
     """As `places % options`, which NumPy does not run in the processor's vectors."""
     return places - places // options * options
