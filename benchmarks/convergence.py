@@ -62,7 +62,7 @@ def judge(case: tuple[str, Trials, str]) -> dict:
     }
     print(*row.values(), attrs["misses"], attrs["cause"], flush=True)
     if fit.converged and not reliable:
-        print(scores[~scores["reliable"]].to_string(), flush=True)
+        print(*scores["cause"][~scores["reliable"]], flush=True)
     return row
 
 

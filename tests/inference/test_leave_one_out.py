@@ -165,3 +165,10 @@ def test_an_outlier_is_mended_by_moment_matching_or_else_by_a_refit(monkeypatch)
     assert matched["reliable"] and not matched["refitted"]
     assert refitted["reliable"] and refitted["refitted"]
     assert matched["elpd"] == pytest.approx(refitted["elpd"], abs=0.4)
+    assert matched["cause"] == refitted["cause"] == "" and "{max_refits: 1}" in unmended["cause"]
+
+    failed = score_fit(fit, Sampling(draws=50, max_rounds=1), 1).iloc[0]
+    assert not failed["reliable"] and failed["cause"].startswith("A refit without one")
+    monkeypatch.setattr(leave_one_out, "MAX_REFIT_ERROR", 0.001)
+    imprecise = score_fit(fit, Sampling(), 1).iloc[0]
+    assert not imprecise["reliable"] and "barely overlap" in imprecise["cause"]

@@ -39,11 +39,9 @@ def test_stans_own_warnings_are_cautions_and_no_failures():
 
 
 def test_an_unreliable_score_is_cautioned():
-    text = said(FITS.assign(score_reliable=[True, False]))
+    text = said(FITS.assign(score_reliable=[True, False], cause=["", "Try that."]))
     assert "caution: The leave-one-out score is unreliable for cu in b," in text
-    assert "did not converge" not in text and "sampling.max_refits" in text
-    refitted = said(FITS.assign(score_reliable=[True, False], refits=2))
-    assert "sampling.draws" in refitted and "max_refits" not in refitted
+    assert "did not converge" not in text and text.endswith("declared there. Try that.")
 
 
 def test_a_variations_failure_is_not_blamed_on_the_main_analysis():

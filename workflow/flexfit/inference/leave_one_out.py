@@ -28,6 +28,15 @@ REFIT_DRAWS = 500  # per chain at first; the sampler adds more until it meets th
 MAX_REFIT_ERROR = 0.5  # the standard error of a refitted score
 NEGLIGIBLE = 10  # below the least log-likelihood under the fit, where a refit's draw has no weight
 
+UNEVEN = (
+    "A participant's likelihood is too uneven to integrate precisely. Try a model with fewer free "
+    "parameters, or share one between conditions with `by: []`."
+)
+APART = (
+    "One participant is so unlike the others that the fits with and without them barely overlap. "
+    "Try a part that can describe them, such as `guessing` or `stickiness`."
+)
+
 
 @dataclass(frozen=True)
 class _Weighted:
@@ -57,13 +66,14 @@ class _Weighted:
         return logsumexp(self.log_weights + self.integrals.log_likelihood)
 
     @property
-    def row(self) -> dict[str, float | bool]:
+    def row(self) -> dict[str, float | bool | str]:
+        ess = self.integrals.low_ess()
         return {
             "elpd": self.elpd,
             "pareto_k": self.pareto_k,
-            "integral_ess": self.integrals.low_ess(),
+            "integral_ess": ess,
             "refitted": False,
-            "reliable": self.light_tailed and self.integrals.low_ess() >= MIN_ESS,
+            "cause": "" if ess >= MIN_ESS else UNEVEN,
         }
 
 
@@ -73,7 +83,7 @@ def score_fit(
     seed: int,
     tell: Callable[[str], None] = log.debug,
 ) -> pd.DataFrame:
-    """A row per participant: `elpd`, its checks, and whether it is `reliable`.
+    """A row per participant: `elpd`, its checks, whether it is `reliable`, or else the `cause`.
 
     The fit gains the group `log_likelihood`. A score that is not `mended` is the PSIS of that.
     """
@@ -88,12 +98,20 @@ def score_fit(
             for number, person in enumerate(doubtful, 1):
                 tell(f"refit {number} of {len(doubtful)}, without a participant of high influence")
                 rows[person] |= scorer.refit(person, plain[person].integrals, sampling, seed, tell)
+        else:
+            for person in doubtful:
+                rows[person]["cause"] = (
+                    f"It needs {len(doubtful)} refit(s), each without a participant of high "
+                    f"influence. Try `sampling: {{max_refits: {len(doubtful)}}}`."
+                )
     integrals = np.transpose([own.integrals.log_likelihood for own in plain])
     labelled = fit.by_chain(integrals, "participant").assign_coords(participant=series.participants)
     fit.tree["log_likelihood"] = labelled.to_dataset(name="choices")
     people = {"participant": series.participants, "answered": series.answered.sum(axis=1)}
     scores = pd.DataFrame(people).join(pd.DataFrame(rows))
-    return scores.assign(reliable=scores["reliable"] & fit.converged)
+    if not fit.converged:
+        scores["cause"] = fit.tree.attrs["cause"]
+    return scores.assign(reliable=scores["cause"].eq("") & fit.converged)
 
 
 class _Scorer:
@@ -169,7 +187,7 @@ class _Scorer:
         sampling: Sampling,
         seed: int,
         tell: Callable[[str], None],
-    ) -> dict[str, float | bool]:
+    ) -> dict[str, float | bool | str]:
         others = self.hierarchy.of_participants(np.delete(range(self.hierarchy.n_people), person))
         # Where the fit needed longer chains, the refit must be able to double as far.
         draws = max(REFIT_DRAWS, int(self.fit.tree.attrs["iterations"]) // 2)
@@ -184,7 +202,10 @@ class _Scorer:
             if not MAX_REFIT_ERROR < error < 4 * MAX_REFIT_ERROR:  # where more draws could help
                 break
         ess = min(within.low_ess(), without.low_ess(floor))
-        reliable = refit.converged and ess >= MIN_ESS and error <= MAX_REFIT_ERROR
-        misses = refit.tree.attrs["misses"] or "nothing"
-        tell(f"that score has a standard error of {error:.2f}; the refit fell short on {misses}")
-        return {"elpd": elpd, "integral_ess": ess, "refitted": True, "reliable": reliable}
+        cause = "" if ess >= MIN_ESS else UNEVEN
+        if not refit.converged:
+            cause = "A refit without one participant failed. " + refit.tree.attrs["cause"]
+        elif not error <= MAX_REFIT_ERROR:
+            cause = APART
+        tell(f"that score has a standard error of {error:.2f}. {cause}".strip())
+        return {"elpd": elpd, "integral_ess": ess, "refitted": True, "cause": cause}

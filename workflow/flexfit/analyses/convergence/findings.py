@@ -40,10 +40,9 @@ def findings(section: Convergence, _: Run) -> Iterator[Finding]:
             "caution",
         )
     doubted = fits["converged"] & ~fits["score_reliable"]
-    for key, where in {"max_refits": fits["refits"] == 0, "draws": fits["refits"] > 0}.items():
-        if len(failed := names[doubted & where]):
-            yield Finding(
-                f"The leave-one-out score is unreliable for {listed(failed)}, so no winner is "
-                f"declared there. Raising sampling.{key} may mend it.",
-                "caution",
-            )
+    for cause, failed in names[doubted].groupby(fits["cause"], sort=False):
+        yield Finding(
+            f"The leave-one-out score is unreliable for {listed(failed)}, so no winner is "
+            f"declared there. {cause}",
+            "caution",
+        )

@@ -40,6 +40,7 @@ def _diagnostics(run: Run, analysis: str) -> pd.DataFrame:
     for cell, fit in run.fits(analysis).items():
         scores = all_scores[cell]
         row = {name: fit.tree.attrs[name] for name in DIAGNOSTICS} | {
+            "cause": next(iter(scores["cause"][~scores["reliable"]]), ""),
             "low_ebfmi": fit.tree.attrs["min_ebfmi"] < MIN_EBFMI,
             "max_pareto_k": scores["pareto_k"][~scores["refitted"]].max(),
             "min_integral_ess": scores["integral_ess"].min(),
